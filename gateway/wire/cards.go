@@ -1,0 +1,100 @@
+package wire
+
+import "github.com/go-json-experiment/json/jsontext"
+
+// Card is a request as the owner sees it. The gateway writes all of it, except
+// AgentPurpose and the inputs.
+type Card struct {
+	PendingID        string      `json:"pendingId"`
+	Kind             string      `json:"kind"`
+	State            CardState   `json:"state"`
+	CreatedAt        Time        `json:"createdAt"`
+	ExpiresAt        Time        `json:"expiresAt"`
+	AgentID          string      `json:"agentId"`
+	Capabilities     []string    `json:"capabilities"`
+	PendingNarration []Narration `json:"pendingNarration"`
+	AgentPurpose     string      `json:"agentPurpose,omitzero"`
+	// Offer is the narrow way to allow calls like this one for a while.
+	Offer *Offer `json:"offer,omitzero"`
+	// Input and Preview are set where the card holds one call, and Calls where
+	// it holds several.
+	Input   jsontext.Value `json:"input,omitzero"`
+	Preview *Preview       `json:"preview,omitzero"`
+	Calls   []Call         `json:"calls,omitempty"`
+}
+
+// AllCalls returns the calls on c, however many there are.
+func (c *Card) AllCalls() []Call {
+	if c.Input != nil {
+		return []Call{{Input: c.Input, Preview: c.Preview}}
+	}
+	return c.Calls
+}
+
+// Call is one exact call that waits on a card.
+type Call struct {
+	ID      string         `json:"id"`
+	Input   jsontext.Value `json:"input"`
+	Preview *Preview       `json:"preview,omitzero"`
+}
+
+// Preview is what a call would do, as its source sees it now.
+type Preview struct {
+	// Target is what the call really reaches, links followed.
+	Target string `json:"target,omitzero"`
+	// Diff is the change as a unified diff.
+	Diff string `json:"diff,omitzero"`
+	// Note stands where a diff cannot say everything.
+	Note string `json:"note,omitzero"`
+	// Problem is why the call would fail.
+	Problem  string `json:"problem,omitzero"`
+	Undoable bool   `json:"undoable"`
+}
+
+// Offer allows a source's like capabilities inside one folder, for a window.
+type Offer struct {
+	Capabilities []string `json:"capabilities"`
+	// Folder is relative to the source; "." is all of it.
+	Folder      string      `json:"folder"`
+	TrustWindow TrustWindow `json:"trustWindow"`
+	// Confirm is set at the floor: the offer counts only if the answer repeats it.
+	Confirm string `json:"confirm,omitzero"`
+}
+
+// Cards answers GET pending.
+type Cards struct {
+	Pending []Card `json:"pending"`
+}
+
+// Action is the owner's answer to a card.
+type Action string
+
+// The answers.
+const (
+	ActionApprove Action = "approve"
+	ActionDeny    Action = "deny"
+)
+
+// UnmarshalText accepts only the known answers.
+func (a *Action) UnmarshalText(text []byte) error { return oneOf(a, text, ActionApprove, ActionDeny) }
+
+// Answer is the body of POST pending/:id.
+type Answer struct {
+	Action      Action      `json:"action"`
+	TrustWindow TrustWindow `json:"trustWindow,omitzero"`
+	Constraint  *Constraint `json:"constraint,omitzero"`
+	// TakeOffer approves the card's [Offer].
+	TakeOffer bool   `json:"takeOffer,omitzero"`
+	Confirm   string `json:"confirm,omitzero"`
+	Reason    string `json:"reason,omitzero"`
+	// Mute refuses whatever else this agent asks for an hour.
+	Mute bool `json:"mute,omitzero"`
+}
+
+// Answered says what an answer did.
+type Answered struct {
+	OK      bool            `json:"ok"`
+	Action  Action          `json:"action"`
+	Kind    string          `json:"kind"`
+	Granted []StandingGrant `json:"granted"`
+}

@@ -1,0 +1,131 @@
+package wire
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// MaxDepth is how deeply a request's JSON may nest.
+const MaxDepth = 128
+
+// Decode parses data into v and ignores keys that v lacks, as the agent plane
+// must for newer clients. Duplicate keys and invalid UTF-8 are errors, so no
+// two parts of the gateway can read one request differently.
+func Decode(data []byte, v any) error { return decode(data, v) }
+
+// DecodeStrict is [Decode] for what the owner sends: an unknown key is an error.
+func DecodeStrict(data []byte, v any) error { return decode(data, v, json.RejectUnknownMembers(true)) }
+
+// ErrTooDeep reports JSON that nests beyond [MaxDepth].
+var ErrTooDeep = fmt.Errorf("the JSON nests deeper than the limit of %d levels", MaxDepth)
+
+func decode(data []byte, v any, options ...json.Options) error {
+	if tooDeep(data) {
+		return ErrTooDeep
+	}
+	return Explain(json.Unmarshal(data, v, options...))
+}
+
+func tooDeep(data []byte) bool {
+	if bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) <= MaxDepth {
+		return false
+	}
+	dec := jsontext.NewDecoder(bytes.NewBuffer(data))
+	for dec.StackDepth() <= MaxDepth {
+		if _, err := dec.ReadToken(); err != nil {
+			return false // the end, or a fault that decoding will name
+		}
+	}
+	return true
+}
+
+// Explain rewords an error of the JSON library for the author of the JSON: it
+// names the place and the fault, and no Go type.
+func Explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		switch {
+		case errors.Is(err, io.ErrUnexpectedEOF):
+			return errors.New("the JSON ends too early")
+		case errors.Is(err, jsontext.ErrDuplicateName):
+			return fmt.Errorf("%s is given twice", place(syntax.JSONPointer))
+		}
+		return fmt.Errorf("invalid JSON at byte %d: %w", syntax.ByteOffset, syntax.Err)
+	}
+	semantic, ok := errors.AsType[*json.SemanticError](err)
+	if !ok {
+		return err
+	}
+	where := place(semantic.JSONPointer)
+	if errors.Is(err, json.ErrUnknownName) {
+		return fmt.Errorf("%s is not a known key; the keys there are %s", where, strings.Join(keys(semantic.GoType), ", "))
+	}
+	if choice, ok := errors.AsType[valueError](err); ok {
+		return fmt.Errorf("%s: %w", where, choice)
+	}
+	return fmt.Errorf("%s must be %s", where, jsonKind(semantic.GoType))
+}
+
+func place(pointer jsontext.Pointer) string {
+	if pointer == "" {
+		return "the JSON"
+	}
+	return fmt.Sprintf("%.200q", strings.Join(slices.Collect(pointer.Tokens()), "."))
+}
+
+func keys(t reflect.Type) []string {
+	if t == nil || t.Kind() != reflect.Struct {
+		return nil
+	}
+	var names []string
+	for _, field := range reflect.VisibleFields(t) {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func jsonKind(t reflect.Type) string {
+	if t == nil {
+		return "of another type"
+	}
+	switch t.Kind() {
+	case reflect.String:
+		return "a string"
+	case reflect.Bool:
+		return "true or false"
+	case reflect.Slice:
+		return "an array"
+	case reflect.Struct, reflect.Map:
+		return "an object"
+	default:
+		return "a whole number of ordinary size"
+	}
+}
+
+// valueError is a value of the right JSON type that means nothing.
+type valueError string
+
+func (e valueError) Error() string { return string(e) }
+
+func badValue(format string, args ...any) error { return valueError(fmt.Sprintf(format, args...)) }
+
+// oneOf stores text in dst if it is among the choices.
+func oneOf[T ~string](dst *T, text []byte, choices ...T) error {
+	if !slices.Contains(choices, T(text)) {
+		return badValue("%.40q is not one of %q", text, choices)
+	}
+	*dst = T(text)
+	return nil
+}
