@@ -1,0 +1,107 @@
+package audit
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"plexus/gateway/keyring"
+	"plexus/gateway/wire"
+)
+
+const maxFaults = 20
+
+// Verify checks the whole chain in dir. It finds a changed, added, removed or
+// moved line, and a removed file. It cannot find a cut-off end.
+func Verify(dir string, mac *keyring.MAC) (wire.ChainReport, error) {
+	all, err := days(dir)
+	if err != nil {
+		return wire.ChainReport{}, err
+	}
+	v := verifier{mac: mac}
+	for _, day := range all {
+		if err := v.file(dir, day); err != nil {
+			return wire.ChainReport{}, err
+		}
+	}
+	if v.firstSeq > 1 && v.prunedTo < v.firstDay {
+		v.fault("%s: the %d records before it are gone, and retention did not remove them", v.firstDay+fileSuffix, v.firstSeq-1)
+	}
+	v.report.OK = len(v.report.Faults) == 0
+	return v.report, nil
+}
+
+// Verify checks the chain as it is written so far.
+func (l *Log) Verify() (wire.ChainReport, error) {
+	l.mu.Lock()
+	_ = l.flush() // on a full disk, check what the file has
+	l.mu.Unlock()
+	return Verify(l.Dir, l.MAC)
+}
+
+type verifier struct {
+	mac      *keyring.MAC
+	report   wire.ChainReport
+	head     link
+	firstSeq uint64
+	firstDay string
+	prunedTo string
+}
+
+func (v *verifier) fault(format string, args ...any) {
+	if len(v.report.Faults) < maxFaults {
+		v.report.Faults = append(v.report.Faults, fmt.Sprintf(format, args...))
+	}
+}
+
+func (v *verifier) file(dir, day string) error {
+	f, err := os.Open(filepath.Join(dir, day+fileSuffix))
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	v.report.Files++
+	r := bufio.NewReaderSize(f, lastChunk)
+	for n := 1; ; n++ {
+		text, err := r.ReadSlice('\n')
+		if errors.Is(err, io.EOF) {
+			return nil // what is left is a line that is still being written
+		}
+		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
+			return err
+		}
+		if problem := v.line(bytes.TrimSuffix(text, []byte("\n")), day); problem != "" {
+			v.fault("%s line %d: %s", day+fileSuffix, n, problem)
+		}
+	}
+}
+
+// line checks one line, and then takes it as the head so that one fault does not
+// make every later line look wrong.
+func (v *verifier) line(text []byte, day string) string {
+	stored, this, ok := parseLine(text)
+	if !ok {
+		return "this is not a record"
+	}
+	v.report.Records++
+	prev := v.head
+	v.head = this
+	if v.firstSeq == 0 {
+		v.firstSeq, v.firstDay = this.Seq, day
+		prev.Seq = this.Seq - 1
+		prev.MAC, _ = parseTag(stored.Prev)
+	}
+	switch {
+	case this.Seq != prev.Seq+1:
+		return fmt.Sprintf("record %d follows record %d, so records were removed, added or moved", this.Seq, prev.Seq)
+	case tagOf(v.mac, prev.MAC, text[:len(text)-macSuffixLen]) != this.MAC:
+		return "this record, or the one before it, was changed"
+	case stored.Type == typePruned:
+		v.prunedTo = max(v.prunedTo, stored.Detail.Target)
+	}
+	return ""
+}

@@ -1,0 +1,50 @@
+// Package stub is the platform without Apple's frameworks: secrets are files
+// that only their user can read, and Apple sources are unavailable. Headless
+// mode uses it on every system.
+package stub
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"plexus/gateway/durable"
+	"plexus/gateway/platform"
+)
+
+// Platform keeps its secrets in the folder that it names.
+type Platform string
+
+// Secrets implements [platform.Platform].
+func (p Platform) Secrets() platform.SecretStore { return files(p) }
+
+// Supports implements [platform.Platform].
+func (Platform) Supports(f platform.Feature) error {
+	return fmt.Errorf("%s is available only in the macOS app", f)
+}
+
+type files string
+
+func (dir files) path(name string) string { return filepath.Join(string(dir), name) }
+
+func (dir files) Get(name string) (string, error) {
+	data, err := os.ReadFile(dir.path(name))
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", platform.ErrNoSecret
+	}
+	return strings.TrimSpace(string(data)), err
+}
+
+func (dir files) Set(name, value string) error {
+	return durable.WriteFile(dir.path(name), []byte(value+"\n"), 0o600)
+}
+
+func (dir files) Delete(name string) error {
+	if err := os.Remove(dir.path(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return durable.SyncPath(string(dir))
+}
