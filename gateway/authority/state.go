@@ -1,0 +1,121 @@
+package authority
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"plexus/gateway/catalog"
+	"plexus/gateway/policy"
+	"plexus/gateway/settings"
+	"plexus/gateway/wire"
+)
+
+// State is a snapshot of authority. Nothing reachable from it may be changed.
+type State struct {
+	// Generation grows with every change, across restarts too.
+	Generation uint64
+	Catalog    *catalog.Catalog
+	Rules      *policy.Index
+	// NeedsReview is set while the stored state does not match its seal. No
+	// source is mounted, no session opens and nothing is stored.
+	NeedsReview bool
+
+	agents   table[Agent]
+	rules    table[policy.Rule]
+	sources  table[SourceRecord]
+	hidden   table[struct{}]
+	cuts     table[uint64]
+	cards    table[Card]
+	switches table[switches]
+
+	// tickets is keyed by agent, and is never stored.
+	tickets    table[[]*Ticket]
+	superseded chan struct{}
+}
+
+// stored lists the tables under the seal, by the name that their rows carry.
+func (s *State) stored() map[string]storedTable {
+	return map[string]storedTable{
+		"agent": &s.agents, "rule": &s.rules, "source": &s.sources, "hidden": &s.hidden,
+		"cut": &s.cuts, "card": &s.cards, "switch": &s.switches,
+	}
+}
+
+// SourceRecord is a source as it is stored.
+type SourceRecord struct {
+	wire.SourceConfig
+	Disabled bool `json:"disabled,omitzero"`
+}
+
+// switches are the settings that hold for the whole gateway.
+type switches struct {
+	Paused bool `json:"paused,omitzero"`
+	// Settings is the file's content as last recorded.
+	Settings settings.Settings `json:"settings"`
+}
+
+const switchesID = "gateway"
+
+func (s *State) currentSwitches() switches { return *cmp.Or(s.switches.get(switchesID), &switches{}) }
+
+// Superseded is closed once there is a newer snapshot.
+func (s *State) Superseded() <-chan struct{} { return s.superseded }
+
+// Paused reports whether every call is refused.
+func (s *State) Paused() bool { return s.NeedsReview || s.currentSwitches().Paused }
+
+// Hidden reports whether the owner has switched an entry off for all agents.
+func (s *State) Hidden(id string) bool { return s.hidden.get(id) != nil }
+
+// Agent returns the agent with that id, or nil.
+func (s *State) Agent(id string) *Agent { return s.agents.get(id) }
+
+// Agents returns all agents by id.
+func (s *State) Agents() []*Agent { return s.agents.sorted() }
+
+// Source returns the stored source with that id, or nil.
+func (s *State) Source(id string) *SourceRecord { return s.sources.get(id) }
+
+// Sources returns all stored sources by id, disabled ones too.
+func (s *State) Sources() []*SourceRecord { return s.sources.sorted() }
+
+func (s *State) mountSources(connectors *catalog.Connectors) {
+	var mounted []*catalog.Source
+	for _, record := range s.sources.rows {
+		if !record.Disabled && !s.NeedsReview {
+			mounted = append(mounted, connectors.Mount(record.SourceConfig))
+		}
+	}
+	s.Catalog = catalog.New(slices.Values(mounted))
+}
+
+func (s *State) indexRules() { s.Rules = policy.NewIndex(maps.Values(s.rules.rows)) }
+
+// A cut ends everything that was issued before it: sessions, tokens, tickets,
+// runs and kept results each know their generation, and compare. So revoking
+// costs the same for one token or for ten thousand, no token can slip past by
+// being minted at the same moment, and the cut holds after a restart.
+//
+// An empty agent or capability stands for all.
+func cutID(agent, capability string) string { return agent + " " + capability }
+
+func (s *State) cutAfter(generation uint64, agent, capability string) bool {
+	if generation == s.Generation {
+		return false
+	}
+	cut := s.cuts.get(cutID(agent, capability))
+	return cut != nil && *cut > generation
+}
+
+// agentCutAfter reports whether all that the agent held at generation has ended.
+func (s *State) agentCutAfter(generation uint64, agent string) bool {
+	return s.cutAfter(generation, "", "") || s.cutAfter(generation, agent, "")
+}
+
+// CutAfter reports whether the agent's use of a capability, allowed at
+// generation, has been stopped since.
+func (s *State) CutAfter(generation uint64, agent, capability string) bool {
+	return s.agentCutAfter(generation, agent) ||
+		s.cutAfter(generation, agent, capability) || s.cutAfter(generation, "", capability)
+}

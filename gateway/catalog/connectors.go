@@ -1,0 +1,103 @@
+package catalog
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"plexus/gateway/plain"
+	"plexus/gateway/platform"
+	"plexus/gateway/source"
+	"plexus/gateway/wire"
+)
+
+// Connectors is every kind of source that this program can mount.
+type Connectors struct {
+	Kinds    []source.Connector
+	Platform platform.Platform
+	// Private lists the folders that no source may expose.
+	Private []string
+}
+
+// A source's id has no dot, so the ids of two sources' entries cannot collide.
+var sourceID = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,39}$`)
+
+// reserved ids are for built-in sources, so that nothing else can pose as one.
+var reserved = []string{
+	"apple-calendar", "apple-contacts", "apple-mail", "apple-notes", "apple-photos", "apple-reminders",
+	"browser", "browser-control", "claudecode", "codex", "mcp", "mock", "obsidian", "obsidian-rest",
+	"shortcuts", "sysinfo", "workspace",
+}
+
+// List describes the connectors to the owner.
+func (c *Connectors) List() []wire.Connector {
+	list := make([]wire.Connector, len(c.Kinds))
+	for i, k := range c.Kinds {
+		_, err := c.find(k.Kind)
+		list[i] = wire.Connector{
+			Kind: k.Kind, Label: k.Label, Blurb: k.Blurb, ProvenanceClass: k.Provenance,
+			Transport: k.Transport, Fields: k.Fields, Available: err == nil,
+		}
+	}
+	return list
+}
+
+func (c *Connectors) find(kind string) (*source.Connector, error) {
+	var known []string
+	for i, k := range c.Kinds {
+		switch {
+		case k.Kind != kind:
+			known = append(known, k.Kind)
+		case k.Needs != "":
+			return &c.Kinds[i], c.Platform.Supports(k.Needs)
+		default:
+			return &c.Kinds[i], nil
+		}
+	}
+	return nil, fmt.Errorf("the kind %.60q is not one of %q", kind, known)
+}
+
+// Configure checks what the owner gave and returns the form to store.
+func (c *Connectors) Configure(config wire.SourceConfig) (wire.SourceConfig, error) {
+	connector, err := c.find(config.Kind)
+	switch {
+	case err != nil:
+		return config, err
+	case !sourceID.MatchString(config.ID):
+		return config, fmt.Errorf("the id %.60q must be 1 to 40 lower-case letters, digits, - or _", config.ID)
+	case connector.Provenance == wire.FirstParty && config.ID != connector.Kind:
+		return config, fmt.Errorf("a source of the kind %q must have that as its id", connector.Kind)
+	case connector.Provenance != wire.FirstParty && slices.Contains(reserved, config.ID):
+		return config, fmt.Errorf("the id %q is reserved for a built-in source", config.ID)
+	}
+	config.Label = cmp.Or(plain.Line(config.Label, 60), config.ID)
+	if len(config.Route) == 0 {
+		config.Route = []byte("{}")
+	}
+	if config.Route, err = connector.Configure(config.Route, c.env(config)); err != nil {
+		return config, err
+	}
+	return config, config.Route.Canonicalize()
+}
+
+func (c *Connectors) env(config wire.SourceConfig) source.Env {
+	return source.Env{ID: config.ID, Private: c.Private}
+}
+
+// Mount opens a configured source. One that cannot be opened is returned too,
+// with no entries and with Broken set, so that it is shown and kept.
+func (c *Connectors) Mount(config wire.SourceConfig) *Source {
+	s := &Source{Config: config}
+	connector, err := c.find(config.Kind)
+	if err == nil {
+		s.Impl, err = connector.Open(config.Route, c.env(config))
+	}
+	if err == nil {
+		s.Entries, err = entriesOf(s, connector)
+	}
+	if s.Broken = err; err != nil {
+		s.Observe(err)
+	}
+	return s
+}

@@ -1,0 +1,132 @@
+package catalog
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"plexus/gateway/input"
+	"plexus/gateway/keyring"
+	"plexus/gateway/policy"
+	"plexus/gateway/source"
+	"plexus/gateway/wire"
+)
+
+// The time that a call may take, unless its source sets another.
+const (
+	CallTimeout     = 2 * time.Minute
+	LongCallTimeout = time.Hour
+)
+
+// Entry is one capability or skill of a mounted source. It is never changed.
+type Entry struct {
+	ID         string
+	Source     *Source
+	Capability source.Capability
+	// Target is the entry as rules see it.
+	Target policy.Target
+
+	view          wire.Entry
+	input, output func() (*schema, error)
+}
+
+func entriesOf(s *Source, connector *source.Connector) ([]*Entry, error) {
+	capabilities := s.Impl.Capabilities()
+	entries := make([]*Entry, len(capabilities))
+	var skills []wire.SkillRef
+	for i, c := range capabilities {
+		e := newEntry(s, connector, c)
+		if e.IsSkill() {
+			skills = append(skills, wire.SkillRef{ID: e.ID, Label: e.view.Label})
+		}
+		if !c.Typed {
+			_, inErr := e.input()
+			_, outErr := e.output()
+			if err := cmp.Or(inErr, outErr); err != nil {
+				return nil, fmt.Errorf("the schema of %s: %w", e.ID, err)
+			}
+		}
+		entries[i] = e
+	}
+	for _, e := range entries {
+		if !e.IsSkill() {
+			e.view.Skills = skills
+		}
+	}
+	return entries, nil
+}
+
+func newEntry(s *Source, connector *source.Connector, c source.Capability) *Entry {
+	id := s.Config.ID + "." + c.Name
+	e := &Entry{
+		ID: id, Source: s, Capability: c,
+		Target: policy.Target{
+			Capability: id,
+			// The wording and the schema of a built-in capability are left out,
+			// so that upgrading Plexus does not end its grants.
+			Descriptor: keyring.Fingerprint(fmt.Sprint(s.Pin(), id, c.Verbs)),
+			Verbs:      c.Verbs,
+			Risk:       policy.SensitivityOf(connector.Provenance, c.Verbs, connector.Transport),
+			AlwaysAsks: c.AlwaysAsks,
+		},
+		input:  sync.OnceValues(func() (*schema, error) { return compile(c.Input) }),
+		output: sync.OnceValues(func() (*schema, error) { return compile(c.Output) }),
+	}
+	e.view = wire.Entry{
+		ID: id, Source: s.Config.ID, Kind: wire.KindCapability, Label: cmp.Or(c.Label, c.Name), Describe: c.Describe,
+		IO: wire.IO{Input: c.Input, Output: c.Output}, Grants: c.Verbs, Transport: connector.Transport,
+		Provenance: connector.Provenance, Sensitivity: e.Target.Risk,
+		RecommendedTrustWindow: e.Target.RecommendedWindow(), LongRunning: c.LongRunning,
+	}
+	if e.IsSkill() {
+		e.view.Kind, e.view.Transport, e.view.RecommendedTrustWindow = wire.KindSkill, "skill", wire.TrustWindow{}
+		e.view.Body = wire.SkillBody{Format: "markdown", Markdown: c.Markdown}
+	}
+	return e
+}
+
+// IsSkill reports whether e is read rather than called.
+func (e *Entry) IsSkill() bool { return e.Capability.Run == nil && e.Capability.Plan == nil }
+
+// View returns e as a manifest shows it.
+func (e *Entry) View() wire.Entry {
+	view := e.view
+	view.Health = e.Source.Health()
+	return view
+}
+
+// Timeout returns the longest that a call may take.
+func (e *Entry) Timeout() time.Duration {
+	if e.Capability.LongRunning {
+		return cmp.Or(e.Capability.Timeout, LongCallTimeout)
+	}
+	return cmp.Or(e.Capability.Timeout, CallTimeout)
+}
+
+// TargetIn returns what in names as the call's target, and whether e has one.
+// A folder that is left out is the top one.
+func (e *Entry) TargetIn(in *input.Value) (string, bool) {
+	target := e.Capability.Target
+	if target.Field == "" {
+		return "", false
+	}
+	value, ok := in.Field(target.Field)
+	if target.IsFolder && value.Text == "" {
+		return ".", true
+	}
+	return value.Text, ok
+}
+
+// CoveredBy reports whether verbs has all that e needs. Naming none means those.
+func (e *Entry) CoveredBy(verbs []wire.Verb) bool {
+	return len(verbs) == 0 || !slices.ContainsFunc(e.Target.Verbs, func(v wire.Verb) bool { return !slices.Contains(verbs, v) })
+}
+
+// IsLike reports whether other does the same kind of thing to the same kind of
+// target, as append does beside write.
+func (e *Entry) IsLike(other *Entry) bool {
+	return e.Source == other.Source && e.Capability.Target.Field == other.Capability.Target.Field &&
+		slices.Equal(e.Target.Verbs, other.Target.Verbs) && e.Target.AlwaysAsks == other.Target.AlwaysAsks
+}

@@ -1,0 +1,103 @@
+package catalog
+
+import (
+	"context"
+	"io"
+	"sync/atomic"
+	"time"
+
+	"plexus/gateway/keyring"
+	"plexus/gateway/source"
+	"plexus/gateway/wire"
+)
+
+const probeTimeout = 2 * time.Second
+
+// Source is a mounted source.
+type Source struct {
+	Config  wire.SourceConfig
+	Impl    source.Source
+	Entries []*Entry
+	// Broken is why it could not be opened.
+	Broken error
+
+	health  atomic.Pointer[wire.Health]
+	probing atomic.Bool
+}
+
+// Pin returns a hash of what the source points at.
+func (s *Source) Pin() string { return PinOf(s.Config) }
+
+// PinOf returns a hash of what a configuration points at. A label is not in it.
+func PinOf(config wire.SourceConfig) string {
+	return keyring.Fingerprint(config.Kind + "\x00" + string(config.Route))
+}
+
+// IDs lists the source's entries.
+func (s *Source) IDs() []string {
+	ids := make([]string, len(s.Entries))
+	for i, e := range s.Entries {
+		ids[i] = e.ID
+	}
+	return ids
+}
+
+var healthy = &wire.Health{Status: wire.HealthOK}
+
+// Health returns the last known health, without waiting.
+func (s *Source) Health() wire.Health {
+	if h := s.health.Load(); h != nil {
+		return *h
+	}
+	return wire.Health{Status: wire.HealthUnknown}
+}
+
+// Observe notes that the source's target was there (nil) or not, and reports
+// whether that is news to someone who had heard of it before.
+func (s *Source) Observe(err error) bool {
+	health := healthy
+	if err != nil {
+		health = &wire.Health{Status: wire.HealthUnavailable, Detail: err.Error()}
+	}
+	if s.health.Load() == health {
+		return false
+	}
+	old := s.health.Swap(health)
+	return (old == nil && err != nil) || (old != nil && old.Status != health.Status)
+}
+
+// Probe asks the source how it is, and reports as [Source.Observe] does. It
+// returns in time even if the source hangs, and never has two probes under way.
+func (s *Source) Probe(ctx context.Context) bool {
+	prober, ok := s.Impl.(source.Prober)
+	switch {
+	case s.Broken != nil:
+		return false
+	case !ok:
+		return s.Observe(nil)
+	case !s.probing.CompareAndSwap(false, true):
+		return false
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), probeTimeout)
+	defer cancel()
+	done := make(chan error, 1)
+	go func() {
+		err := prober.Probe(ctx)
+		s.probing.Store(false)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return s.Observe(err)
+	case <-ctx.Done():
+		return s.Observe(source.Unavailable("It did not answer within %s.", wire.Span(probeTimeout)))
+	}
+}
+
+// Close releases what the source holds.
+func (s *Source) Close() error {
+	if closer, ok := s.Impl.(io.Closer); ok {
+		return closer.Close()
+	}
+	return nil
+}

@@ -1,0 +1,134 @@
+package invoke
+
+import (
+	"cmp"
+	"context"
+	"path"
+	"slices"
+
+	"plexus/gateway/authority"
+	"plexus/gateway/catalog"
+	"plexus/gateway/input"
+	"plexus/gateway/plain"
+	"plexus/gateway/policy"
+	"plexus/gateway/wire"
+)
+
+const maxPurpose = 280
+
+// ask is one thing to put to the owner.
+type ask struct {
+	authority.Want
+	in *input.Value
+	// window is what the agent proposes. It can only shorten.
+	window  wire.TrustWindow
+	renewal bool
+}
+
+// asker writes the cards of one caller.
+type asker struct {
+	p      *Pipeline
+	caller authority.Caller
+	state  *authority.State
+	now    wire.Time
+}
+
+// park puts a call on a card, and returns the refusal that says where it waits.
+func (c *call) park(ctx context.Context) error {
+	want := authority.Want{Entry: c.entry, Input: c.in, Digest: c.digest}
+	card, err := asker{c.p, c.caller, c.state, c.now}.card(ctx, []ask{{Want: want, in: c.in}}, c.req.Purpose)
+	if err != nil {
+		return err
+	}
+	waiting := wire.Errorf(wire.ApprovalRequired,
+		"The owner must approve this. Wait on grantStatusUrl (add &wait=60), then repeat the same call.")
+	waiting.PendingID = card.ID
+	waiting.ApprovalURL, waiting.GrantStatusURL = c.p.opts.BaseURL.Approval(card.ID), c.p.opts.BaseURL.GrantStatus(card.ID)
+	return waiting
+}
+
+// card returns the card on which asks wait, raising one if there is none.
+func (a asker) card(ctx context.Context, asks []ask, purpose string) (*authority.Card, error) {
+	asks = a.withRenewals(asks)
+	card := &authority.Card{Items: make([]authority.Item, len(asks)), Purpose: plain.Line(purpose, maxPurpose)}
+	for i, ask := range asks {
+		card.Items[i] = authority.Item{
+			Capability: ask.Entry.ID, Descriptor: ask.Entry.Target.Descriptor, Constraint: ask.Constraint, Digest: ask.Digest,
+		}
+	}
+	queued, err := a.state.Queued(a.caller, authority.KeyOf(card.Items), a.state.Generation, a.now)
+	if queued != nil || err != nil {
+		return queued, err
+	}
+	var calls []wire.Call
+	for i, ask := range asks {
+		var seen sighting
+		if ask.in != nil {
+			if seen, err = a.look(ctx, ask); err != nil {
+				return nil, err
+			}
+			card.Items[i].Named, card.Items[i].Target, card.Items[i].Basis = shorten(seen.named), seen.target, seen.basis
+			calls = append(calls, wire.Call{ID: ask.Entry.ID, Input: ask.in.Canonical(), Preview: seen.preview(ask.Entry)})
+		}
+		card.Items[i].Narration = narrate(a.caller.Actor().ID, ask, seen, a.defaultWindow(ask))
+		card.Items[i].ForOwner = narrateForOwner(card.Items[i].Narration, a.caller.Actor().ID, ask, seen)
+	}
+	if len(asks) == 1 {
+		card.Offer = a.offer(asks[0].Entry, card.Items[0].Target)
+	}
+	return a.p.opts.Authority.Enqueue(a.caller, a.state.Generation, card, calls)
+}
+
+// defaultWindow is what an approval that names no window gives: one call for a
+// write that carries its input, and otherwise the recommended window or the
+// agent's shorter one.
+func (a asker) defaultWindow(ask ask) wire.TrustWindow {
+	if ask.in != nil && !ask.Entry.Target.OnlyReads() {
+		return wire.Once
+	}
+	return a.p.opts.Authority.Cap(ask.Entry.Target.RecommendedWindow().Shortest(ask.window))
+}
+
+// withRenewals turns a request for a read whose grant has run out into one for
+// all such reads, each with the constraint that it had. A week's end then costs
+// the owner one card.
+func (a asker) withRenewals(asks []ask) []ask {
+	expired := a.state.ExpiredReads(a.caller, a.now)
+	rest := slices.DeleteFunc(slices.Clone(asks), func(ask ask) bool {
+		return slices.ContainsFunc(expired, func(rule *policy.Rule) bool {
+			return rule.Capabilities[0].Match(ask.Entry.ID) &&
+				(ask.Constraint == nil || policy.Within(ask.Constraint, rule.Constraint)) &&
+				(ask.in == nil || policy.Holds(rule.Constraint, ask.in))
+		})
+	})
+	if len(rest) == len(asks) {
+		return asks
+	}
+	for _, rule := range expired {
+		want := authority.Want{Entry: a.state.Catalog.Entry(string(rule.Capabilities[0])), Constraint: rule.Constraint}
+		rest = append(rest, ask{Want: want, window: rule.Window, renewal: true})
+	}
+	slices.SortStableFunc(rest, func(x, y ask) int { return cmp.Compare(x.Entry.ID, y.Entry.ID) })
+	return rest
+}
+
+// offer names the folder of a call's target, and the capabilities like it.
+func (a asker) offer(entry *catalog.Entry, target string) *wire.Offer {
+	if target == "" || entry.Target.AlwaysAsks {
+		return nil
+	}
+	offer := &wire.Offer{Folder: target, TrustWindow: entry.Target.RecommendedWindow()}
+	if !entry.Capability.Target.IsFolder {
+		offer.Folder = path.Dir(target)
+	}
+	if entry.Target.AtFloor() {
+		offer.TrustWindow, offer.Confirm = wire.WindowOf(authority.MaxFloorOffer), entry.Source.Config.ID
+	}
+	offer.TrustWindow = a.p.opts.Authority.Cap(offer.TrustWindow)
+	for _, other := range entry.Source.Entries {
+		if _, err := a.state.Resolve(a.caller, other.ID, a.now); err == nil && entry.IsLike(other) {
+			offer.Capabilities = append(offer.Capabilities, other.ID)
+		}
+	}
+	return offer
+}

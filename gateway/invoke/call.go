@@ -1,0 +1,210 @@
+package invoke
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"plexus/gateway/authority"
+	"plexus/gateway/catalog"
+	"plexus/gateway/input"
+	"plexus/gateway/source"
+	"plexus/gateway/wire"
+)
+
+// MaxResultBytes bounds a call's result as JSON.
+const MaxResultBytes = 8 << 20
+
+// stopGrace is how long a stopped call has to say how it ended.
+const stopGrace = 250 * time.Millisecond
+
+// Why a run was stopped, as its caller hears it.
+var (
+	errRevoked   = authority.ErrRevoked.Because(wire.ReasonCancelled)
+	errCancelled = wire.Errorf(wire.TransportError, "The call was cancelled.").Because(wire.ReasonCancelled)
+	errClosing   = wire.Errorf(wire.SourceUnavailable, "Plexus is shutting down. Try again once it is back.").Because(wire.ReasonCancelled)
+	errTimedOut  = wire.Errorf(wire.TransportError, "The call ran out of time, or its grant ended, and was stopped.").
+			Because(wire.ReasonTimeout)
+	errUnknownOutcome = wire.Errorf(wire.TransportError,
+		"The call was cut off, and may or may not have taken effect. Check before you repeat it with a new idempotencyKey.").
+		Because(wire.ReasonOutcomeUnknown)
+)
+
+// call is one attempt at a call, filled in as it passes each step.
+type call struct {
+	p      *Pipeline
+	caller authority.Caller
+	req    wire.InvokeRequest
+	began  time.Time
+
+	state  *authority.State
+	now    wire.Time
+	entry  *catalog.Entry
+	in     *input.Value
+	digest string
+	named  string // the target, as the input names it
+	access *authority.Access
+
+	auditID string
+	cancel  context.CancelFunc
+	cause   atomic.Pointer[wire.Error]
+	// Set by the source's goroutine, which may outlive the wait for it.
+	reached  atomic.Pointer[string]
+	undoable atomic.Bool
+
+	// keeping is set for a call that someone can come back for.
+	keeping *keptRun
+	reply   wire.InvokeReply
+}
+
+func (c *call) mutates() bool { return !c.entry.Target.OnlyReads() }
+
+func (c *call) stop(cause *wire.Error) {
+	c.cause.CompareAndSwap(nil, cause)
+	c.cancel()
+}
+
+// Reach implements [source.Guard].
+func (c *call) Reach(target string) error {
+	if target != c.named {
+		c.reached.Store(new(target))
+	}
+	return c.access.Reach(c.named, target)
+}
+
+// run dispatches a call that has begun, and writes its one last record.
+func (c *call) run(ctx context.Context) {
+	defer c.p.slots.recorded.Done()
+	defer c.cancel()
+	output, err := supervise(source.WithGuard(ctx, c), c.perform, func() { c.p.slots.release(c) })
+	outcome, failure := c.judge(ctx, err)
+	note := ""
+	if c.p.opts.Authority.Stopped(c.access.Pass) {
+		if failure == nil {
+			note = "the result was withheld"
+		}
+		failure = errRevoked
+	}
+	if c.reply = (wire.InvokeReply{ID: c.req.ID, OK: true, Output: output, AuditID: c.auditID}); failure != nil {
+		c.reply = c.failure(failure, c.auditID)
+	}
+	c.recordEnd(outcome, failure, note)
+	c.storeResult()
+	c.p.kept.finish(c)
+}
+
+// judge says how a call ended, for the record and for its caller.
+func (c *call) judge(ctx context.Context, err error) (wire.Outcome, *wire.Error) {
+	switch {
+	case err == nil:
+		c.p.Observe(c.entry.Source, nil)
+		return wire.OutcomeOK, nil
+	case errors.Is(err, errUnresponsive) && c.mutates():
+		return wire.OutcomeUnknown, errUnknownOutcome
+	case c.cause.Load() != nil:
+		return wire.OutcomeCancelled, c.cause.Load()
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return wire.OutcomeTimedOut, errTimedOut
+	case ctx.Err() != nil:
+		return wire.OutcomeCancelled, errCancelled
+	}
+	failure := c.p.public(err)
+	switch {
+	case failure.Code == wire.GrantRequired:
+		return wire.OutcomeDenied, failure
+	case failure.Code == wire.SourceUnavailable && failure.Detail.Reason == "":
+		c.p.Observe(c.entry.Source, failure)
+	}
+	return wire.OutcomeError, failure
+}
+
+func (c *call) perform(ctx context.Context) (jsontext.Value, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	var result any
+	var err error
+	if c.entry.Capability.Plan != nil {
+		result, err = c.change(ctx)
+	} else {
+		result, err = c.entry.Capability.Run(ctx, c.in.Canonical())
+	}
+	if err != nil {
+		return nil, err
+	}
+	output, err := json.Marshal(result, jsontext.AllowInvalidUTF8(true))
+	switch {
+	case err != nil:
+		return nil, err
+	case len(output) > MaxResultBytes:
+		return nil, source.Fail(wire.ReasonTooLarge, "The result is over the limit of %d MiB. Ask for less at a time.", MaxResultBytes>>20)
+	}
+	if err := c.entry.CheckOutput(output); err != nil {
+		return nil, source.Fail(wire.ReasonInvalidResult, "The source's result does not fit its own schema. Tell the owner.")
+	}
+	return output, nil
+}
+
+var errUnresponsive = errors.New("the source did not stop when told to")
+
+// supervise runs a source's work on a goroutine of its own, so that a deadline
+// holds even for work that is stuck in a system call, and a panic ends one call.
+// It calls returned when the work has really ended.
+func supervise[T any](ctx context.Context, work func(context.Context) (T, error), returned func()) (T, error) {
+	var result T
+	var err error
+	done := make(chan struct{})
+	go func() {
+		defer func() {
+			if cause := recover(); cause != nil {
+				err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+			}
+			returned()
+			close(done)
+		}()
+		result, err = work(ctx)
+	}()
+	select {
+	case <-done:
+		return result, err
+	case <-ctx.Done():
+	}
+	select {
+	case <-done:
+		return result, err
+	case <-time.After(stopGrace):
+		var none T
+		return none, errUnresponsive
+	}
+}
+
+// public returns what an agent may be told of err. The rest goes to the log.
+func (p *Pipeline) public(err error) *wire.Error {
+	if e, ok := errors.AsType[*wire.Error](err); ok {
+		return e
+	}
+	if _, ok := errors.AsType[*authority.NotSavedError](err); ok {
+		return ErrStorage
+	}
+	p.opts.Log.Error("a call failed", "error", err)
+	return wire.Errorf(wire.TransportError, "The source failed. The owner can see why in the gateway's log.")
+}
+
+// ErrStorage refuses a request whose record or state the disk will not take.
+var ErrStorage = wire.Errorf(wire.SourceUnavailable,
+	"Plexus cannot write to its disk, so nothing was done. Tell the owner; \"plexus status\" shows why.").Because(wire.ReasonStorage)
+
+func (c *call) failure(e *wire.Error, auditID string) wire.InvokeReply {
+	named := *e
+	named.CapabilityID = c.req.ID
+	if e.Code == wire.GrantRequired {
+		named.GrantRequestURL, named.SessionHeader = c.p.opts.BaseURL.At(wire.PathGrants), wire.SessionHeader
+	}
+	return wire.InvokeReply{ID: c.req.ID, Error: &named, AuditID: auditID}
+}

@@ -1,0 +1,252 @@
+// Package invoke is the one pipeline that every call goes through, whichever
+// door it came in by: check, authorize, ask the owner, record, run, record.
+package invoke
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"plexus/gateway/audit"
+	"plexus/gateway/authority"
+	"plexus/gateway/blob"
+	"plexus/gateway/catalog"
+	"plexus/gateway/events"
+	"plexus/gateway/store"
+	"plexus/gateway/undo"
+	"plexus/gateway/wire"
+)
+
+// Options are the parts that a [Pipeline] is built from.
+type Options struct {
+	Authority *authority.Authority
+	Audit     *audit.Log
+	DB        *store.DB
+	Events    *events.Bus
+	Undo      undo.Store
+	// Results holds the replies to writes that had an idempotency key.
+	Results *blob.Shelf
+	BaseURL wire.BaseURL
+	Now     wire.Clock
+	Log     *slog.Logger
+}
+
+// Pipeline runs calls.
+type Pipeline struct {
+	opts    Options
+	slots   slots
+	kept    kept
+	targets targetLocks
+}
+
+// New returns a pipeline whose runs stop whenever the authority revokes them.
+func New(opts Options) *Pipeline {
+	p := &Pipeline{opts: opts}
+	opts.Authority.OnRevoke(func() {
+		p.slots.each(func(c *call) {
+			if opts.Authority.Stopped(c.access.Pass) {
+				c.stop(errRevoked)
+			}
+		})
+	})
+	return p
+}
+
+// Running returns how many calls are under way.
+func (p *Pipeline) Running() int { return p.slots.count() }
+
+// Close refuses new calls, cancels those under way and waits for their records.
+func (p *Pipeline) Close() {
+	p.slots.close()
+	p.kept.close()
+}
+
+const maxKeyLength = 256
+
+// errAgain restarts a call that lost a race for a ticket or for its key.
+var errAgain = errors.New("judge the call again")
+
+// Invoke makes a call. Every answer is a reply, refusals included.
+func (p *Pipeline) Invoke(ctx context.Context, caller authority.Caller, req wire.InvokeRequest) wire.InvokeReply {
+	admitted := p.opts.Authority.Admit(caller)
+	for {
+		c := &call{p: p, caller: caller, req: req, began: time.Now()}
+		reply, err := wire.InvokeReply{}, admitted
+		if err == nil {
+			reply, err = c.attempt(ctx)
+		}
+		switch {
+		case err == nil:
+			return reply
+		case !errors.Is(err, errAgain):
+			return c.refuse(err)
+		}
+	}
+}
+
+// Refuse records and answers a call whose credential did not get it this far.
+func (p *Pipeline) Refuse(id string, err error) wire.InvokeReply {
+	c := &call{p: p, req: wire.InvokeRequest{ID: id}}
+	dead, known := errors.AsType[*authority.DeadTokenError](err)
+	if !known {
+		return c.failure(p.public(err), "")
+	}
+	record := c.refusalRecord(dead.Refusal)
+	dead.Caller.Sign(record)
+	return c.failure(dead.Refusal, p.opts.Audit.Refusal(record))
+}
+
+// attempt takes a call as far as it may go. An error means that it did not run.
+func (c *call) attempt(ctx context.Context) (wire.InvokeReply, error) {
+	if err := c.authorize(); err != nil {
+		return wire.InvokeReply{}, err
+	}
+	if c.req.IdempotencyKey != "" {
+		if reply, replayed, err := c.replay(ctx); replayed || err != nil {
+			return reply, err
+		}
+	}
+	runCtx, err := c.begin(ctx)
+	if err != nil {
+		c.p.kept.abandon(c)
+		return wire.InvokeReply{}, err
+	}
+	if !c.req.Async {
+		c.run(runCtx)
+		return c.reply, nil
+	}
+	accepted := c.accepted()
+	go c.run(runCtx)
+	return accepted, nil
+}
+
+func (c *call) authorize() (err error) {
+	c.state, c.now = c.p.opts.Authority.State(), c.p.opts.Now()
+	switch {
+	case c.req.ID == "":
+		return malformed(`A call needs the "id" of a capability.`)
+	case len(c.req.IdempotencyKey) > maxKeyLength:
+		return malformed(`"idempotencyKey" may have at most %d bytes.`, maxKeyLength)
+	case c.req.TimeoutMS < 0:
+		return malformed(`"timeoutMs" must be above zero.`)
+	case c.state.Paused():
+		return authority.ErrPaused
+	}
+	if c.entry, err = c.state.Resolve(c.caller, c.req.ID, c.now); err != nil {
+		return err
+	}
+	if c.entry.IsSkill() {
+		return wire.Errorf(wire.TransportError, "This is a skill: read its body in the manifest, rather than calling it.")
+	}
+	if c.in, err = c.entry.ParseInput(c.req.Input); err != nil {
+		return err
+	}
+	c.digest = c.p.opts.Authority.Digest(c.in)
+	c.named, _ = c.entry.TargetIn(c.in)
+	c.access, err = c.state.Authorize(c.caller, c.entry, c.in, c.digest, c.now)
+	return err
+}
+
+// begin parks a call that needs the owner, or else takes its slots and its
+// ticket and writes its running record. On an error it holds nothing.
+func (c *call) begin(ctx context.Context) (context.Context, error) {
+	switch {
+	case !c.access.Allowed && c.caller.HasToken():
+		return nil, authority.NotCovered("The approval behind this token was used, has ended, or is for another input.")
+	case !c.access.Allowed:
+		return nil, c.park(ctx)
+	}
+	c.auditID = audit.NewID(c.now)
+	if c.req.Async || c.req.IdempotencyKey != "" {
+		// Someone will come back for the result, so it outlives the request.
+		ctx = context.WithoutCancel(ctx)
+	}
+	ctx, c.cancel = context.WithTimeout(ctx, c.timeout())
+	if err := c.p.slots.take(c); err != nil {
+		c.cancel()
+		return nil, err
+	}
+	if err := c.commit(ctx); err != nil {
+		c.cancel()
+		c.p.slots.release(c)
+		c.p.slots.recorded.Done()
+		return nil, err
+	}
+	return ctx, nil
+}
+
+func (c *call) commit(ctx context.Context) error {
+	// The call is registered now. A revocation either came before, and shows here,
+	// or comes after, and finds it.
+	if c.p.opts.Authority.Stopped(c.access.Pass) {
+		return authority.ErrRevoked
+	}
+	ticket := c.access.Ticket
+	if ticket != nil && !ticket.Reserve() {
+		return errAgain
+	}
+	err := c.storeKey(ctx)
+	if err == nil {
+		if err = c.recordStart(); err != nil {
+			c.dropKey(ctx)
+		}
+	}
+	switch {
+	case err != nil && ticket != nil:
+		ticket.Release()
+	case ticket != nil:
+		ticket.Spend()
+	}
+	if err != nil {
+		return &authority.NotSavedError{Err: err}
+	}
+	c.p.kept.start(c)
+	return nil
+}
+
+// timeout is the least of what the caller asked, what the source permits and
+// what is left of the grant.
+func (c *call) timeout() time.Duration {
+	limit := c.entry.Timeout()
+	if asked := c.req.TimeoutMS; asked > 0 && asked < limit.Milliseconds() {
+		limit = time.Duration(asked) * time.Millisecond
+	}
+	if rule := c.access.Rule; c.access.Ticket == nil && !rule.ExpiresAt.IsZero() {
+		limit = min(limit, rule.ExpiresAt.Sub(c.now))
+	}
+	return limit
+}
+
+func malformed(format string, args ...any) error {
+	return wire.Errorf(wire.SchemaValidation, format, args...).Because(wire.ReasonMalformed)
+}
+
+// Observe notes whether a source's target was there, and tells its agents of a change.
+func (p *Pipeline) Observe(s *catalog.Source, err error) {
+	if s.Observe(err) {
+		p.announce(s)
+	}
+}
+
+// Probe asks a source how it is, and tells its agents of a change.
+func (p *Pipeline) Probe(ctx context.Context, s *catalog.Source) {
+	if s.Probe(ctx) {
+		p.announce(s)
+	}
+}
+
+func (p *Pipeline) announce(s *catalog.Source) {
+	state, health := p.opts.Authority.State(), s.Health()
+	event := wire.Event{
+		Type: wire.EventSourceStatus, Source: s.Config.ID, Available: new(health.Status == wire.HealthOK), Reason: health.Detail,
+	}
+	for _, agent := range p.opts.Events.Listeners() {
+		for _, e := range s.Entries {
+			if state.InSubset(agent, e.ID) && !state.Hidden(e.ID) {
+				p.opts.Events.Publish(agent, event)
+				break
+			}
+		}
+	}
+}

@@ -1,0 +1,153 @@
+package manage
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"plexus/gateway/authority"
+	"plexus/gateway/policy"
+	"plexus/gateway/wire"
+)
+
+// Grants returns the ledger of one agent, or of all for "".
+func (m *Manager) Grants(agent string) (wire.Ledger, error) {
+	state := m.Authority.State()
+	if agent != "" {
+		if err := checkAgent(state, agent); err != nil {
+			return wire.Ledger{}, err
+		}
+	}
+	return wire.Ledger{Grants: state.Ledger(agent, m.Now())}, nil
+}
+
+// directGrant is one line of a [wire.DirectGrant] that gives something.
+type directGrant struct {
+	authority.Grant
+	digest string
+}
+
+// Grant sets an agent's grants directly, and returns its ledger. A grant replaces
+// those that the agent had for the capability, so that giving a narrower one
+// narrows. "deny" only takes them away.
+func (m *Manager) Grant(req wire.DirectGrant) (wire.Ledger, error) {
+	grants, err := m.checkGrant(m.Authority.State(), req)
+	if err != nil {
+		return wire.Ledger{}, err
+	}
+	err = m.Authority.Narrow(func(tx *authority.Tx) error {
+		for _, id := range slices.Sorted(maps.Keys(req.Grants)) {
+			oneCall := slices.ContainsFunc(grants, func(g directGrant) bool { return g.Entry.ID == id && g.Window == wire.Once })
+			if req.Grants[id].Decision == wire.Deny || (!oneCall && len(tx.Base().Grants(req.AgentID, id)) > 0) {
+				tx.RevokeGrants(req.AgentID, id, "replaced by the owner")
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return wire.Ledger{}, err
+	}
+	err = m.Authority.Widen(func(tx *authority.Tx) error {
+		grants, err := m.checkGrant(tx.Base(), req)
+		for _, g := range grants {
+			tx.Admit(g.Agent, g.Entry.ID)
+			if g.Window == wire.Once {
+				tx.GrantOnce(g.Grant, g.digest)
+			} else {
+				tx.Grant(g.Grant)
+			}
+		}
+		tx.SettleCovered(req.AgentID)
+		return err
+	})
+	if err != nil {
+		return wire.Ledger{}, err
+	}
+	return m.Grants(req.AgentID)
+}
+
+func (m *Manager) checkGrant(state *authority.State, req wire.DirectGrant) ([]directGrant, error) {
+	if state.NeedsReview {
+		return nil, authority.ErrNeedsReview
+	}
+	if err := checkAgent(state, req.AgentID); err != nil {
+		return nil, err
+	}
+	if len(req.Grants) == 0 {
+		return nil, invalid(`"grants" names no capability.`)
+	}
+	var grants []directGrant
+	for _, id := range slices.Sorted(maps.Keys(req.Grants)) {
+		entry, err := findEntry(state, id)
+		if err != nil {
+			return nil, err
+		}
+		decision, optedIn := req.Grants[id], slices.Contains(req.Standing, id)
+		if decision.Decision == wire.Deny {
+			continue
+		}
+		g := directGrant{Grant: authority.Grant{
+			Agent: req.AgentID, Entry: entry, Constraint: decision.Constraint, LiftsFloor: optedIn,
+			Window: cmp.Or(decision.TrustWindow, req.TrustWindow),
+		}}
+		if err := m.completeGrant(&g, decision); err != nil {
+			return nil, err
+		}
+		grants = append(grants, g)
+	}
+	return grants, checkStanding(state, req.Standing, func(id string) bool { return req.Grants[id].Decision == wire.Allow })
+}
+
+func (m *Manager) completeGrant(g *directGrant, decision wire.GrantDecision) error {
+	entry := g.Entry
+	if len(decision.Input) > 0 {
+		in, err := entry.ParseInput(decision.Input)
+		if err != nil {
+			return invalid("%v", err)
+		}
+		if g.Window = cmp.Or(g.Window, wire.Once); g.Window != wire.Once || !policy.Holds(g.Constraint, in) {
+			return invalid(`An "input" for %s allows that one call, so its window must be once and any constraint must admit it.`, entry.ID)
+		}
+		g.digest = m.Authority.Digest(in)
+	}
+	g.Window = cmp.Or(g.Window, standingWindow(entry, g.LiftsFloor))
+	if err := entry.CheckConstraint(g.Constraint); err != nil {
+		return invalid("Nothing was granted: %v.", err)
+	}
+	switch {
+	case entry.IsSkill():
+		return invalid("%s is a skill, and needs no grant.", entry.ID)
+	case !entry.CoveredBy(decision.Verbs):
+		return invalid("%s needs the verbs %q.", entry.ID, entry.Target.Verbs)
+	case entry.Target.AtFloor() && !g.LiftsFloor && g.Window != wire.Once:
+		return invalid(`%s asks on every call. To stop that for this agent, repeat its id in "standing".`, entry.ID)
+	}
+	return nil
+}
+
+// Revoke ends one token, or one agent's grants for one capability.
+func (m *Manager) Revoke(owner authority.Caller, req wire.RevokeRequest) (wire.Revoked, error) {
+	switch {
+	case req.JTI != "" && req.AgentID == "" && req.CapabilityID == "":
+		return m.Authority.RevokeToken(owner, req.JTI, reason(req.Reason))
+	case req.JTI != "" || req.AgentID == "" || req.CapabilityID == "":
+		return wire.Revoked{}, invalid(`Name either a "jti", or an "agentId" and a "capabilityId".`)
+	}
+	var revoked wire.Revoked
+	err := m.Authority.Narrow(func(tx *authority.Tx) error {
+		state := tx.Base()
+		if err := checkAgent(state, req.AgentID); err != nil {
+			return err
+		}
+		// A misspelt id must not look like a revocation.
+		if !state.InSubset(req.AgentID, req.CapabilityID) && len(state.Grants(req.AgentID, req.CapabilityID)) == 0 {
+			if _, err := findEntry(state, req.CapabilityID); err != nil {
+				return err
+			}
+		}
+		revoked = tx.RevokeGrants(req.AgentID, req.CapabilityID, reason(req.Reason))
+		revoked.RevokedJTIs = tx.RevokedTokens()
+		return nil
+	})
+	return revoked, err
+}
