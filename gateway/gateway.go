@@ -1,0 +1,182 @@
+// Package gateway puts the gateway's parts together and serves them. It holds
+// wiring only: what a request may do is decided in the packages below it.
+package gateway
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"slices"
+	"strconv"
+	"sync"
+	"syscall"
+	"time"
+
+	"plexus/gateway/authority"
+	"plexus/gateway/catalog"
+	"plexus/gateway/events"
+	"plexus/gateway/httpapi"
+	"plexus/gateway/invoke"
+	"plexus/gateway/manage"
+	"plexus/gateway/platform"
+	"plexus/gateway/settings"
+	"plexus/gateway/source"
+	"plexus/gateway/undo"
+	"plexus/gateway/wire"
+)
+
+const shutdownGrace = 2 * time.Second
+
+// Config says where a gateway keeps its state and what it can mount.
+type Config struct {
+	Home Home
+	// Port is on loopback. Zero picks a free one.
+	Port       int
+	Platform   platform.Platform
+	Connectors []source.Connector
+	// Private lists folders, beside Home, that no source may expose.
+	Private []string
+	Log     *slog.Logger
+	// Now is the system's clock if nil.
+	Now wire.Clock
+	// OnRequest, if not nil, is called as each request arrives.
+	OnRequest func()
+}
+
+// Gateway is one gateway on one state folder.
+type Gateway struct {
+	URL wire.BaseURL
+	// Manager does the owner's operations in-process.
+	Manager *manage.Manager
+
+	listener net.Listener
+	server   *http.Server
+	closers  []func() error // in the order of opening
+	close    func() error
+}
+
+// New locks the state folder, opens what is in it and takes the port. Requests
+// wait until [Gateway.Run].
+func New(ctx context.Context, config Config) (*Gateway, error) {
+	if config.Now == nil {
+		config.Now = wire.SystemClock
+	}
+	g := &Gateway{}
+	g.close = sync.OnceValue(func() (err error) {
+		for _, closePart := range slices.Backward(g.closers) {
+			err = errors.Join(err, closePart())
+		}
+		return err
+	})
+	if err := g.open(ctx, config); err != nil {
+		return nil, errors.Join(err, g.Close())
+	}
+	return g, nil
+}
+
+func (g *Gateway) onClose(closePart func() error) { g.closers = append(g.closers, closePart) }
+
+func (g *Gateway) open(ctx context.Context, config Config) error {
+	lock, err := config.Home.lock(ctx)
+	if err != nil {
+		return err
+	}
+	g.onClose(lock.Close)
+	accepted, err := settings.Load(config.Home.path(settings.FileName))
+	if err != nil {
+		return err
+	}
+	if err := g.listen(ctx, config); err != nil {
+		return err
+	}
+	state, err := g.openState(ctx, config)
+	if err != nil {
+		return err
+	}
+
+	bus := &events.Bus{}
+	connectors := &catalog.Connectors{
+		Kinds: config.Connectors, Platform: config.Platform, Private: append([]string{string(config.Home)}, config.Private...),
+	}
+	auth, err := authority.Open(ctx, authority.Options{
+		DB: state.db, Secrets: config.Platform.Secrets(), Keys: state.keys, Audit: state.audit, Events: bus,
+		Connectors: connectors, CardContent: state.cards, Settings: accepted, Now: config.Now, Log: config.Log,
+	})
+	if err != nil {
+		return cannotOpen(config.Home, err)
+	}
+	g.onClose(auth.Close)
+	copies := undo.Store{Shelf: state.undo}
+	pipeline := invoke.New(invoke.Options{
+		Authority: auth, Audit: state.audit, DB: state.db, Events: bus, Undo: copies, Results: state.results,
+		BaseURL: g.URL, Now: config.Now, Log: config.Log,
+	})
+	g.Manager = &manage.Manager{
+		Authority: auth, Pipeline: pipeline, Audit: state.audit, Connectors: connectors, Copies: copies, BaseURL: g.URL, Now: config.Now,
+	}
+	g.prepareServer(ctx, config, httpapi.New(httpapi.Options{
+		Authority: auth, Pipeline: pipeline, Manager: g.Manager, Events: bus, BaseURL: g.URL, Now: config.Now, Log: config.Log,
+	}))
+	g.onClose(func() error { pipeline.Close(); return nil })
+	return nil
+}
+
+func (g *Gateway) listen(ctx context.Context, config Config) (err error) {
+	g.listener, err = new(net.ListenConfig).Listen(ctx, "tcp4", net.JoinHostPort("127.0.0.1", strconv.Itoa(config.Port)))
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return fmt.Errorf("port %d is taken by another program: stop it (lsof -i :%[1]d names it), or set PLEXUS_PORT to a free port", config.Port)
+	}
+	if err != nil {
+		return err
+	}
+	g.onClose(func() error { _ = g.listener.Close(); return nil }) // the server may have closed it
+	g.URL = wire.BaseURL("http://" + g.listener.Addr().String())
+	if err := config.Home.announce(g.URL); err != nil {
+		return fmt.Errorf("cannot write to the state folder: %w", err)
+	}
+	return nil
+}
+
+func (g *Gateway) prepareServer(ctx context.Context, config Config, routes http.Handler) {
+	handler := routes
+	if config.OnRequest != nil {
+		handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			config.OnRequest()
+			routes.ServeHTTP(w, r)
+		})
+	}
+	requests, endRequests := context.WithCancel(context.WithoutCancel(ctx))
+	g.server = &http.Server{
+		Handler: handler, MaxHeaderBytes: httpapi.MaxHeaderBytes,
+		ReadTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute,
+		BaseContext: func(net.Listener) context.Context { return requests },
+		ErrorLog:    slog.NewLogLogger(config.Log.Handler(), slog.LevelWarn),
+	}
+	g.onClose(func() error {
+		endRequests() // streams and long polls
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
+		defer cancel()
+		if g.server.Shutdown(ctx) != nil {
+			return g.server.Close()
+		}
+		return nil
+	})
+}
+
+// Run serves until ctx ends or the gateway is closed, and then closes it.
+func (g *Gateway) Run(ctx context.Context) error {
+	go g.Manager.Sources(ctx) // learns each source's health, off the way to the first answer
+	stop := context.AfterFunc(ctx, func() { _ = g.Close() })
+	defer stop()
+	if err := g.server.Serve(g.listener); !errors.Is(err, http.ErrServerClosed) {
+		return errors.Join(err, g.Close())
+	}
+	return g.Close()
+}
+
+// Close cancels the calls under way, writes their records and releases the state
+// folder. It may be called more than once.
+func (g *Gateway) Close() error { return g.close() }

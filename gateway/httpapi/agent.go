@@ -1,0 +1,208 @@
+package httpapi
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"plexus/gateway/authority"
+	"plexus/gateway/wire"
+)
+
+// maxWait bounds how long a status request is held open.
+const maxWait = 5 * time.Minute
+
+func (s *server) routeAgents(r *gin.Engine) {
+	r.POST(wire.PathEnroll, agentRoute(s, s.enroll))
+	r.POST(wire.PathHandshake, agentRoute(s, s.handshake))
+	r.GET(wire.PathManifest, agentRoute(s, s.manifest))
+	r.PUT(wire.PathGrants, s.requestGrants)
+	r.GET(wire.PathGrants, agentRoute(s, s.ledger))
+	r.GET(wire.PathGrantStatus, agentRoute(s, s.grantStatus))
+	r.POST(wire.PathRefresh, agentRoute(s, s.refresh))
+	r.POST(wire.PathRevoke, s.revoke)
+	r.GET(wire.PathEvents, s.agentEvents)
+	r.POST(wire.PathInvoke, s.invoke)
+	r.GET(wire.PathInvokeStatus, agentRoute(s, s.runStatus))
+	r.POST(wire.PathInvokeCancel, agentRoute(s, s.cancelRun))
+}
+
+func (s *server) enroll(c *gin.Context) (wire.Enrollment, error) {
+	var req wire.EnrollRequest
+	if refusal, ok := errors.AsType[*wire.Error](s.decode(c, maxPublicBody, &req, wire.Decode)); ok {
+		refusal.Code = wire.Malformed
+		return wire.Enrollment{}, refusal
+	}
+	enrollment, err := s.Authority.Enroll(req.Code)
+	if _, unsaved := errors.AsType[*authority.NotSavedError](err); unsaved || errors.Is(err, authority.ErrNeedsReview) {
+		err = wire.Errorf(wire.PersistFailed, "Plexus could not store the enrollment. The code is still good: tell the owner, then try again.")
+	}
+	return enrollment, err
+}
+
+func (s *server) handshake(c *gin.Context) (*wire.Handshake, error) {
+	var req wire.HandshakeRequest
+	if err := s.decode(c, maxPublicBody, &req, wire.Decode); err != nil {
+		return nil, err
+	}
+	caller, err := s.Authority.Handshake(bearer(c.Request), req)
+	if err != nil {
+		return nil, err
+	}
+	manifest := s.manifestOf(caller, req.Only)
+	return &wire.Handshake{
+		SessionID: manifest.SessionID, ExpiresAt: manifest.ExpiresAt, GrantsURL: s.BaseURL.At(wire.PathGrants), Manifest: manifest,
+	}, nil
+}
+
+func (s *server) manifest(c *gin.Context) (*wire.ManifestReply, error) {
+	caller, err := s.caller(c, bySession)
+	if err == nil {
+		err = s.Authority.Admit(caller)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &wire.ManifestReply{Manifest: s.manifestOf(caller, nil)}, nil
+}
+
+func (s *server) manifestOf(caller authority.Caller, only []string) wire.Manifest {
+	state := s.Authority.State()
+	manifest := wire.Manifest{Gateway: s.BaseURL.Info(), Revision: state.Generation, Entries: state.Visible(caller, only, s.Now())}
+	manifest.SessionID, manifest.ExpiresAt = caller.Session()
+	return manifest
+}
+
+func (s *server) requestGrants(c *gin.Context) {
+	var req wire.GrantRequest
+	caller, err := s.callerAndBody(c, bySession, &req)
+	if err != nil {
+		s.refuseAgent(c, err)
+		return
+	}
+	switch token, pending, err := s.Pipeline.Request(c.Request.Context(), caller, req); {
+	case err != nil:
+		s.refuseAgent(c, err)
+	case pending != nil:
+		writeJSON(c.Writer, http.StatusOK, pending)
+	default:
+		writeJSON(c.Writer, http.StatusOK, token)
+	}
+}
+
+func (s *server) ledger(c *gin.Context) (wire.Ledger, error) {
+	caller, err := s.caller(c, bySession)
+	if err != nil {
+		return wire.Ledger{}, err
+	}
+	if caller.IsOwner() {
+		return s.Manager.Grants("")
+	}
+	return wire.Ledger{Grants: s.Authority.State().Ledger(caller.Actor().ID, s.Now())}, nil
+}
+
+func (s *server) grantStatus(c *gin.Context) (*wire.GrantStatus, error) {
+	caller, err := s.caller(c, bySession|byKey)
+	if err == nil {
+		err = s.Authority.Admit(caller)
+	}
+	if err != nil {
+		return nil, err
+	}
+	seconds, err := strconv.ParseFloat(c.DefaultQuery("wait", "0"), 64)
+	if err != nil || !(seconds >= 0) {
+		return nil, malformed(`"wait" must be a number of seconds.`)
+	}
+	ctx, cancel := context.WithTimeout(c.Request.Context(), time.Duration(min(seconds, maxWait.Seconds())*float64(time.Second)))
+	defer cancel()
+	for {
+		state := s.Authority.State()
+		if err := s.Authority.CheckSession(caller); err != nil {
+			return nil, err
+		}
+		status, err := s.Authority.Status(state, caller, c.Query("pendingId"))
+		if err != nil || status.State != wire.StatePending || ctx.Err() != nil {
+			return status, err
+		}
+		select {
+		case <-state.Superseded():
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (s *server) refresh(c *gin.Context) (*wire.Token, error) {
+	caller, err := s.Authority.ByLapsingToken(bearer(c.Request))
+	if err == nil {
+		err = s.Authority.Admit(caller)
+	}
+	var req wire.RefreshRequest
+	if err == nil {
+		err = s.decode(c, maxPublicBody, &req, wire.Decode)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if session := c.GetHeader(wire.SessionHeader); session != "" {
+		req.SessionID = session
+	}
+	return s.Authority.Refresh(caller, req)
+}
+
+// revoke serves both the owner, and an agent that hands its own token back.
+func (s *server) revoke(c *gin.Context) {
+	if c.GetHeader(wire.KeyHeader) != "" {
+		ownerBodyRoute(s, s.ownerRevoke)(c)
+		return
+	}
+	agentRoute(s, func(c *gin.Context) (wire.Revoked, error) {
+		caller, err := s.Authority.ByLapsingToken(bearer(c.Request))
+		var req wire.RevokeRequest
+		if err == nil {
+			err = s.decode(c, maxPublicBody, &req, wire.Decode)
+		}
+		if err != nil {
+			return wire.Revoked{}, err
+		}
+		return s.Authority.RevokeToken(caller, req.JTI, "it was handed back")
+	})(c)
+}
+
+var errNoCredential = wire.Errorf(wire.GrantRequired,
+	"Send a token as Bearer (PUT %s gives one), or your session in %s.", wire.PathGrants, wire.SessionHeader)
+
+func (s *server) invoke(c *gin.Context) {
+	var req wire.InvokeRequest
+	var reply wire.InvokeReply
+	caller, err := s.callerAndBody(c, bySession|byToken, &req)
+	switch {
+	case err == nil:
+		reply = s.Pipeline.Invoke(c.Request.Context(), caller, req)
+	case wire.HasCode(err, wire.SessionExpired) && req.SessionID == "" && c.GetHeader(wire.SessionHeader) == "" && bearer(c.Request) == "":
+		reply = s.Pipeline.Refuse(req.ID, errNoCredential)
+	default:
+		reply = s.Pipeline.Refuse(req.ID, err)
+	}
+	writeInvokeReply(c.Writer, &reply)
+}
+
+func (s *server) runStatus(c *gin.Context) (*wire.RunStatus, error) {
+	caller, err := s.caller(c, bySession|byToken|byKey)
+	if err != nil {
+		return nil, err
+	}
+	return s.Pipeline.Status(caller, c.Query("runId"))
+}
+
+func (s *server) cancelRun(c *gin.Context) (*wire.RunStatus, error) {
+	var req wire.CancelRequest
+	caller, err := s.callerAndBody(c, bySession|byToken|byKey, &req)
+	if err != nil {
+		return nil, err
+	}
+	return s.Pipeline.Cancel(c.Request.Context(), caller, req.RunID)
+}

@@ -1,0 +1,52 @@
+// Package httpapi is the gateway's HTTP face: the agent plane and the owner's API.
+// It authenticates, decodes and encodes, and decides nothing.
+package httpapi
+
+import (
+	"log/slog"
+	"net/http"
+
+	"github.com/gin-gonic/gin"
+	"golang.org/x/sync/semaphore"
+
+	"plexus/gateway/authority"
+	"plexus/gateway/events"
+	"plexus/gateway/invoke"
+	"plexus/gateway/manage"
+	"plexus/gateway/wire"
+)
+
+// MaxHeaderBytes leaves room for the largest token.
+const MaxHeaderBytes = authority.MaxTokenBytes + 32<<10
+
+// Options are the parts behind the routes.
+type Options struct {
+	Authority *authority.Authority
+	Pipeline  *invoke.Pipeline
+	Manager   *manage.Manager
+	Events    *events.Bus
+	BaseURL   wire.BaseURL
+	Now       wire.Clock
+	Log       *slog.Logger
+}
+
+type server struct {
+	Options
+	// largeBodies bounds the memory that all large requests take together.
+	largeBodies *semaphore.Weighted
+}
+
+func init() { gin.SetMode(gin.ReleaseMode) }
+
+// New returns the handler of every route, behind the Host and Origin guard.
+func New(opts Options) http.Handler {
+	s := &server{Options: opts, largeBodies: semaphore.NewWeighted(maxBodiesInAll)}
+	r := gin.New()
+	r.RedirectTrailingSlash, r.HandleMethodNotAllowed, r.UseEscapedPath = false, true, true
+	r.NoRoute(s.noRoute(http.StatusNotFound))
+	r.NoMethod(s.noRoute(http.StatusMethodNotAllowed))
+	s.routeDiscovery(r)
+	s.routeAgents(r)
+	s.routeOwner(r.Group(wire.PathOwnerAPI))
+	return guard(opts.BaseURL, r)
+}
