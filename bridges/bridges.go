@@ -1,0 +1,16 @@
+// Package bridges is the one list of the sources that Plexus can mount. A new
+// source is one folder beside this file and one line in [All].
+package bridges
+
+import (
+	"plexus/bridges/workspace"
+	"plexus/gateway/source"
+)
+
+// All returns every connector.
+func All() []source.Connector {
+	return []source.Connector{
+		workspace.Connector,
+		workspace.DirConnector,
+	}
+}

@@ -1,0 +1,90 @@
+package workspace
+
+import (
+	"bytes"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+)
+
+// charset is how a file's bytes hold its text, as its byte order mark says.
+type charset struct {
+	mark string
+	// wide is nil for UTF-8.
+	wide encoding.Encoding
+}
+
+const longestMark = 3
+
+var marked = []charset{
+	{"\xef\xbb\xbf", nil},
+	{"\xff\xfe", unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)},
+	{"\xfe\xff", unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)},
+}
+
+// charsetOf reads the start of a file. No mark means UTF-8.
+func charsetOf(head []byte) charset {
+	for _, c := range marked {
+		if bytes.HasPrefix(head, []byte(c.mark)) {
+			return c
+		}
+	}
+	return charset{}
+}
+
+// decode returns bytes from after the mark as UTF-8. They are text only if they
+// would encode back to the same bytes, and hold no NUL.
+func (c charset) decode(raw []byte) (text []byte, isText bool) {
+	if c.wide == nil {
+		return raw, bytes.IndexByte(raw, 0) < 0 && utf8.Valid(raw)
+	}
+	text, err := c.wide.NewDecoder().Bytes(raw)
+	return text, err == nil && bytes.IndexByte(text, 0) < 0 && bytes.Equal(c.encode(text), raw)
+}
+
+func (c charset) encode(text []byte) []byte {
+	if c.wide == nil {
+		return text
+	}
+	raw, _ := c.wide.NewEncoder().Bytes(text) // UTF-16 can hold any text
+	return raw
+}
+
+// document is a whole file.
+type document struct {
+	charset charset
+	text    string
+	isText  bool
+}
+
+func parse(raw []byte) document {
+	c := charsetOf(raw)
+	text, isText := c.decode(raw[len(c.mark):])
+	if !isText {
+		return document{}
+	}
+	return document{c, string(text), true}
+}
+
+// bytesOf returns text as a file in d's own charset.
+func (d document) bytesOf(text string) []byte {
+	if d.charset.mark != "" {
+		text = strings.TrimPrefix(text, "\uFEFF")
+	}
+	return append([]byte(d.charset.mark), d.charset.encode([]byte(text))...)
+}
+
+// withLineEnds returns text with the line end that most of d's lines have.
+func (d document) withLineEnds(text string) string {
+	crlf, all := strings.Count(d.text, "\r\n"), strings.Count(d.text, "\n")
+	switch {
+	case 2*crlf > all:
+		return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\n", "\r\n")
+	case all > 0:
+		return strings.ReplaceAll(text, "\r\n", "\n")
+	default:
+		return text
+	}
+}

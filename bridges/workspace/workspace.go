@@ -1,0 +1,122 @@
+// Package workspace shares one folder of files: list, read, search, write, append
+// and edit, each confined to the folder.
+package workspace
+
+import (
+	_ "embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"plexus/gateway/source"
+	"plexus/gateway/wire"
+)
+
+// Connector is the owner's main folder, under the id "workspace".
+var Connector = connector("workspace", wire.FirstParty, "Workspace", "Your main folder of notes or files.")
+
+// DirConnector is any further folder, under an id of the owner's choice.
+var DirConnector = connector("workspace-dir", wire.Managed, "Folder", "Another folder, under a name of its own.")
+
+func connector(kind string, provenance wire.Provenance, label, blurb string) source.Connector {
+	return source.Connector{
+		Kind: kind, Label: label, Blurb: blurb, Provenance: provenance, Transport: "ipc",
+		Fields: []wire.Field{
+			{Name: "path", Label: "Folder", Type: "path", Required: true},
+			{Name: "showHidden", Label: "Show names that start with a dot", Type: "boolean"},
+		},
+		Configure: configure, Open: open,
+	}
+}
+
+// Route is what the owner sets for a folder.
+type Route struct {
+	Path string `json:"path"`
+	// ShowHidden lets agents reach names that start with a dot. A write to one,
+	// such as a git hook, can run code.
+	ShowHidden bool `json:"showHidden,omitzero"`
+}
+
+// configure stores the real path, so that swapping a link later cannot point the
+// source somewhere else.
+func configure(raw jsontext.Value, env source.Env) (jsontext.Value, error) {
+	var route Route
+	if err := wire.DecodeStrict(raw, &route); err != nil {
+		return nil, fmt.Errorf("in the route, %w", err)
+	}
+	var err error
+	if route.Path, err = RealPath(route.Path); err != nil {
+		return nil, err
+	}
+	private := statAll(env.Private)
+	for dir := route.Path; ; dir = filepath.Dir(dir) {
+		if info, err := os.Stat(dir); err == nil && isAmong(info, private) {
+			return nil, fmt.Errorf("%s holds Plexus's own keys and state, and can never be shared", dir)
+		}
+		if dir == filepath.Dir(dir) {
+			return json.Marshal(route)
+		}
+	}
+}
+
+// RealPath returns the folder at an absolute path, or one that starts with ~/,
+// with every link resolved.
+func RealPath(path string) (string, error) {
+	if rest, ok := strings.CutPrefix(path+"/", "~/"); ok {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return "", err
+		}
+		path = filepath.Join(home, rest)
+	}
+	if !filepath.IsAbs(path) {
+		return "", fmt.Errorf(`the "path" of a folder must be absolute, and %q is not`, path)
+	}
+	resolved, err := filepath.EvalSymlinks(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", fmt.Errorf("there is no folder %s", path)
+	}
+	if err != nil {
+		return "", err
+	}
+	if info, err := os.Stat(resolved); err != nil || !info.IsDir() {
+		return "", fmt.Errorf("%s is not a folder", path)
+	}
+	return resolved, nil
+}
+
+func open(raw jsontext.Value, env source.Env) (source.Source, error) {
+	f := &folder{env: env}
+	return f, wire.DecodeStrict(raw, &f.route)
+}
+
+//go:embed how-to-use.md
+var howToUse string
+
+// Capabilities implements [source.Source].
+func (f *folder) Capabilities() []source.Capability {
+	file := func(action string) source.Target { return source.Target{Field: "path", Action: action} }
+	dir := func(action string) source.Target { return source.Target{Field: "path", Action: action, IsFolder: true} }
+	return []source.Capability{
+		source.Read("list", "List the files and folders in one folder. Use to find your way; leave out path for the top.", f.list).
+			Titled("List a folder").On(dir("list")),
+		source.Read("read", "Read a file. Use when you need its content. A long file comes in parts, and one that is not text as base64.", f.read).
+			Titled("Read a file").On(file("read")),
+		source.Read("search", "Find the lines that hold a text, ignoring case. Use when you do not know which file to read.", f.search).
+			Titled("Search the files").On(dir("search")),
+		source.Write("write", "Create a file, or replace all of it. Use for a new file; for a change, prefer edit or append.", f.write).
+			Titled("Write a file").On(file("write")).Revealing("read"),
+		source.Write("append", "Add text at the end of a file, creating it if need be. Use for a log or a journal.", f.append).
+			Titled("Append to a file").On(file("append to")).Revealing("read"),
+		source.Write("edit", "Replace one passage of a file. Use for a change; old must occur exactly once.", f.edit).
+			Titled("Edit a file").On(file("edit")).Revealing("read"),
+		source.Skill("how-to-use", "How to find, read and change the files of this folder.",
+			strings.ReplaceAll(howToUse, "SOURCE", f.env.ID)).Titled("How to use this folder"),
+	}
+}
