@@ -123,6 +123,10 @@ func (f *folder) locate(typed string) (*place, error) {
 	if err != nil {
 		return nil, err
 	}
+	if f.route.ShowHidden {
+		// A private folder may be made at any time, and its dot no longer hides it.
+		m = &mount{root: m.root, info: m.info, private: statAll(f.env.Private)}
+	}
 	for range maxLinks {
 		p := &place{mount: m, dir: m.root, info: m.info}
 		if names, err = f.follow(p, names); err == nil && names == nil {

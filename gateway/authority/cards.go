@@ -106,15 +106,6 @@ func (s *State) Waiting(now wire.Time) []*Card {
 	return cards
 }
 
-// Denial returns the refusal that tells an agent of the owner's no.
-func Denial(reason string) *wire.Error {
-	message := "The owner denied this request. Do not repeat it."
-	if reason != "" {
-		message += " Their reason: " + reason
-	}
-	return wire.Errorf(wire.GrantRequired, "%s", message).Because(wire.ReasonDenied)
-}
-
 // Queued returns the card that a request would join, or an error if it may not
 // have one, or neither. asked is the generation at which the request was judged:
 // a card that was approved since then is the answer that it was about to ask for.
@@ -132,7 +123,7 @@ func (s *State) Queued(c Caller, key string, asked uint64, now wire.Time) (*Card
 		case card.Waits(now), card.State == wire.StateApproved && card.SettledGeneration > asked:
 			return card, nil
 		case card.State == wire.StateDenied && now.Before(card.SettledAt.Add(denialMemory)):
-			return nil, Denial(card.Reason)
+			return nil, wire.Denial(card.Reason)
 		}
 	}
 	if record := s.agents.get(agent); record != nil && now.Before(record.MutedUntil) {

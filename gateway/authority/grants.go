@@ -70,13 +70,12 @@ func (tx *Tx) Expel(agent, capability string) {
 }
 
 // RevokeGrants ends the agent's grants, tokens, tickets and runs for a capability.
-// The agent may ask again.
-func (tx *Tx) RevokeGrants(agent, capability, reason string) wire.Revoked {
-	removed := tx.dropGrants(agent, capability, "The owner revoked this capability.")
-	id := tx.record(wire.Record{
+// The agent may ask again. It reports whether there was a grant.
+func (tx *Tx) RevokeGrants(agent, capability, reason string) (removed bool, recordID string) {
+	removed = tx.dropGrants(agent, capability, "The owner revoked this capability.")
+	return removed, tx.record(wire.Record{
 		Type: "grant.revoke", AgentID: agent, CapabilityID: capability, Detail: wire.RecordDetail{Note: reason},
 	})
-	return wire.Revoked{OK: true, GrantRemoved: removed, AuditID: id}
 }
 
 func (tx *Tx) dropGrants(agent, capability, why string) bool {

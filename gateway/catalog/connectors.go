@@ -30,6 +30,9 @@ var reserved = []string{
 	"shortcuts", "sysinfo", "workspace",
 }
 
+// IsReserved reports whether only a built-in source may have id.
+func IsReserved(id string) bool { return slices.Contains(reserved, id) }
+
 // List describes the connectors to the owner.
 func (c *Connectors) List() []wire.Connector {
 	list := make([]wire.Connector, len(c.Kinds))
@@ -68,7 +71,7 @@ func (c *Connectors) Configure(config wire.SourceConfig) (wire.SourceConfig, err
 		return config, fmt.Errorf("the id %.60q must be 1 to 40 lower-case letters, digits, - or _", config.ID)
 	case connector.Provenance == wire.FirstParty && config.ID != connector.Kind:
 		return config, fmt.Errorf("a source of the kind %q must have that as its id", connector.Kind)
-	case connector.Provenance != wire.FirstParty && slices.Contains(reserved, config.ID):
+	case connector.Provenance != wire.FirstParty && IsReserved(config.ID):
 		return config, fmt.Errorf("the id %q is reserved for a built-in source", config.ID)
 	}
 	config.Label = cmp.Or(plain.Line(config.Label, 60), config.ID)

@@ -15,7 +15,7 @@ import (
 // The limits on a request's body.
 const (
 	maxPublicBody  = 64 << 10
-	maxBody        = 16 << 20
+	maxBody        = wire.MaxBodyBytes
 	maxBodiesInAll = 16 * maxBody
 )
 

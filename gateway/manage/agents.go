@@ -2,7 +2,6 @@ package manage
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 
 	"plexus/gateway/authority"
@@ -10,9 +9,6 @@ import (
 	"plexus/gateway/plain"
 	"plexus/gateway/wire"
 )
-
-// An agent's id becomes part of a file name, on file systems that ignore case.
-var agentID = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]{0,39}$`)
 
 // Agents lists the connected agents.
 func (m *Manager) Agents() wire.Agents {
@@ -73,11 +69,11 @@ func (m *Manager) Connect(req wire.ConnectRequest) (wire.Connected, error) {
 }
 
 func checkConnect(state *authority.State, req wire.ConnectRequest) ([]*catalog.Entry, error) {
-	switch {
-	case state.NeedsReview:
+	if state.NeedsReview {
 		return nil, authority.ErrNeedsReview
-	case !agentID.MatchString(req.AgentID):
-		return nil, invalid("The agent id %.60q must be 1 to 40 lower-case letters, digits, dots, - or _.", req.AgentID)
+	}
+	if err := wire.CheckAgentID(req.AgentID); err != nil {
+		return nil, err
 	}
 	var entries []*catalog.Entry
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(req.Capabilities))) {

@@ -125,27 +125,35 @@ func (m *Manager) completeGrant(g *directGrant, decision wire.GrantDecision) err
 	return nil
 }
 
-// Revoke ends one token, or one agent's grants for one capability.
+// Revoke ends one token, or some or all of one agent's grants.
 func (m *Manager) Revoke(owner authority.Caller, req wire.RevokeRequest) (wire.Revoked, error) {
-	switch {
-	case req.JTI != "" && req.AgentID == "" && req.CapabilityID == "":
-		return m.Authority.RevokeToken(owner, req.JTI, reason(req.Reason))
-	case req.JTI != "" || req.AgentID == "" || req.CapabilityID == "":
-		return wire.Revoked{}, invalid(`Name either a "jti", or an "agentId" and a "capabilityId".`)
+	ids := req.CapabilityIDs
+	if req.CapabilityID != "" {
+		ids = append(ids, req.CapabilityID)
 	}
-	var revoked wire.Revoked
+	switch {
+	case req.JTI != "" && req.AgentID == "" && len(ids) == 0 && !req.AllCapabilities:
+		return m.Authority.RevokeToken(owner, req.JTI, reason(req.Reason))
+	case req.JTI != "" || req.AgentID == "" || req.AllCapabilities == (len(ids) > 0):
+		return wire.Revoked{}, invalid(`Name either a "jti", or an "agentId" with a "capabilityId", "capabilityIds" or "allCapabilities".`)
+	}
+	revoked := wire.Revoked{OK: true}
 	err := m.Authority.Narrow(func(tx *authority.Tx) error {
 		state := tx.Base()
 		if err := checkAgent(state, req.AgentID); err != nil {
 			return err
 		}
-		// A misspelt id must not look like a revocation.
-		if !state.InSubset(req.AgentID, req.CapabilityID) && len(state.Grants(req.AgentID, req.CapabilityID)) == 0 {
-			if _, err := findEntry(state, req.CapabilityID); err != nil {
+		if req.AllCapabilities {
+			ids = state.Subset(req.AgentID)
+		}
+		for _, id := range ids {
+			// A misspelt id must not look like a revocation.
+			if _, err := findEntry(state, id); err != nil && !state.InSubset(req.AgentID, id) {
 				return err
 			}
+			removed, auditID := tx.RevokeGrants(req.AgentID, id, reason(req.Reason))
+			revoked.GrantRemoved, revoked.AuditID = revoked.GrantRemoved || removed, auditID
 		}
-		revoked = tx.RevokeGrants(req.AgentID, req.CapabilityID, reason(req.Reason))
 		revoked.RevokedJTIs = tx.RevokedTokens()
 		return nil
 	})

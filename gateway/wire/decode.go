@@ -13,8 +13,12 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// MaxDepth is how deeply a request's JSON may nest.
-const MaxDepth = 128
+// The limits on an authenticated request.
+const (
+	MaxBodyBytes = 16 << 20
+	// MaxDepth is how deeply its JSON may nest.
+	MaxDepth = 128
+)
 
 // Decode parses data into v and ignores keys that v lacks, as the agent plane
 // must for newer clients. Duplicate keys and invalid UTF-8 are errors, so no

@@ -108,10 +108,25 @@ func (e *Error) Because(reason Reason) *Error {
 
 func (e *Error) Error() string { return e.Message }
 
+// Denial returns the refusal that tells an agent of the owner's no.
+func Denial(reason string) *Error {
+	message := "The owner denied this request. Do not repeat it."
+	if reason != "" {
+		message += " Their reason: " + reason
+	}
+	return Errorf(GrantRequired, "%s", message).Because(ReasonDenied)
+}
+
 // HasCode reports whether err is an [Error] with the given code.
 func HasCode(err error, code Code) bool {
 	e, ok := errors.AsType[*Error](err)
 	return ok && e.Code == code
+}
+
+// HasReason reports whether err is an [Error] with the given finer cause.
+func HasReason(err error, reason Reason) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && e.Detail.Reason == reason
 }
 
 // HTTPStatus returns the status that e is sent with.

@@ -142,12 +142,15 @@ type RefreshRequest struct {
 	JTI string `json:"jti"`
 }
 
-// RevokeRequest names one token, or one agent's grants for one capability.
+// RevokeRequest names one token, or one agent's grants: those for one capability,
+// for several, or for all.
 type RevokeRequest struct {
-	JTI          string `json:"jti,omitzero"`
-	AgentID      string `json:"agentId,omitzero"`
-	CapabilityID string `json:"capabilityId,omitzero"`
-	Reason       string `json:"reason,omitzero"`
+	JTI             string   `json:"jti,omitzero"`
+	AgentID         string   `json:"agentId,omitzero"`
+	CapabilityID    string   `json:"capabilityId,omitzero"`
+	CapabilityIDs   []string `json:"capabilityIds,omitempty"`
+	AllCapabilities bool     `json:"allCapabilities,omitzero"`
+	Reason          string   `json:"reason,omitzero"`
 }
 
 // Revoked says what a revocation ended.

@@ -1,6 +1,10 @@
 package wire
 
-import "github.com/go-json-experiment/json/jsontext"
+import (
+	"regexp"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
 
 // Done answers an owner's request that has nothing more to say.
 type Done struct {
@@ -21,6 +25,17 @@ type Status struct {
 	Running     int  `json:"running"`
 	// Problems lists what is wrong, each with its fix.
 	Problems []string `json:"problems"`
+}
+
+var agentID = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]{0,39}$`)
+
+// CheckAgentID refuses an id that could not be part of a file name, on file
+// systems that ignore case too.
+func CheckAgentID(id string) error {
+	if !agentID.MatchString(id) {
+		return Errorf(InvalidRequest, "The agent id %.60q must be 1 to 40 lower-case letters, digits, dots, - or _.", id)
+	}
+	return nil
 }
 
 // ConnectRequest creates an agent or changes its subset, and issues a code.

@@ -1,0 +1,199 @@
+package client
+
+import (
+	"bufio"
+	"context"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"plexus/gateway/wire"
+)
+
+// Owner calls the owner's API.
+type Owner struct {
+	URL wire.BaseURL
+	Key string
+}
+
+func (o Owner) request(method, path string, body any) request {
+	return request{
+		base: o.URL, method: method, path: wire.PathOwnerAPI + "/" + path, header: wire.KeyHeader, credential: o.Key, body: body,
+	}
+}
+
+func get[Reply any](ctx context.Context, o Owner, path string) (Reply, error) {
+	return send[Reply](ctx, o.request(http.MethodGet, path, nil))
+}
+
+func post[Reply any](ctx context.Context, o Owner, path string, body any) (Reply, error) {
+	return send[Reply](ctx, o.request(http.MethodPost, path, body))
+}
+
+// Status returns the gateway at a glance.
+func (o Owner) Status(ctx context.Context) (wire.Status, error) {
+	return get[wire.Status](ctx, o, "status")
+}
+
+// Pause refuses all calls until [Owner.Resume].
+func (o Owner) Pause(ctx context.Context) (wire.Done, error) {
+	return post[wire.Done](ctx, o, "pause", nil)
+}
+
+// Resume lets calls through again.
+func (o Owner) Resume(ctx context.Context) (wire.Done, error) {
+	return post[wire.Done](ctx, o, "resume", nil)
+}
+
+// RevokeAll ends every grant, token, session, card and run.
+func (o Owner) RevokeAll(ctx context.Context) (wire.Done, error) {
+	return post[wire.Done](ctx, o, "revoke-all", nil)
+}
+
+// AcceptReview takes state that failed its seal into use, without its grants.
+func (o Owner) AcceptReview(ctx context.Context) (wire.Done, error) {
+	return post[wire.Done](ctx, o, "review/accept", nil)
+}
+
+// RotateKey replaces the connection-key, after which o is no longer valid.
+func (o Owner) RotateKey(ctx context.Context) (wire.RotatedKey, error) {
+	return post[wire.RotatedKey](ctx, o, "key/rotate", nil)
+}
+
+// Agents lists the connected agents.
+func (o Owner) Agents(ctx context.Context) (wire.Agents, error) {
+	return get[wire.Agents](ctx, o, "agents")
+}
+
+// Connect creates an agent or changes its subset, and issues a one-time code.
+func (o Owner) Connect(ctx context.Context, req wire.ConnectRequest) (wire.Connected, error) {
+	return post[wire.Connected](ctx, o, "agents/connect", req)
+}
+
+// RevokeAgent ends an agent and all that it holds.
+func (o Owner) RevokeAgent(ctx context.Context, req wire.AgentRevocation) (wire.AgentRevoked, error) {
+	return post[wire.AgentRevoked](ctx, o, "agents/revoke", req)
+}
+
+// Pending lists the cards that wait, without their inputs and previews.
+func (o Owner) Pending(ctx context.Context) (wire.Cards, error) {
+	return get[wire.Cards](ctx, o, "pending?brief=1")
+}
+
+// Card returns one waiting card whole.
+func (o Owner) Card(ctx context.Context, id string) (wire.Card, error) {
+	return get[wire.Card](ctx, o, "pending/"+url.PathEscape(id))
+}
+
+// Answer approves or denies a card.
+func (o Owner) Answer(ctx context.Context, id string, answer wire.Answer) (wire.Answered, error) {
+	return post[wire.Answered](ctx, o, "pending/"+url.PathEscape(id), answer)
+}
+
+// Grants returns the ledger of one agent, or of all for "".
+func (o Owner) Grants(ctx context.Context, agentID string) (wire.Ledger, error) {
+	return get[wire.Ledger](ctx, o, "grants?agentId="+url.QueryEscape(agentID))
+}
+
+// Grant sets an agent's grants without a card, and returns its ledger.
+func (o Owner) Grant(ctx context.Context, req wire.DirectGrant) (wire.Ledger, error) {
+	return send[wire.Ledger](ctx, o.request(http.MethodPut, "grants", req))
+}
+
+// Revoke ends one token, or one agent's grants for one capability.
+func (o Owner) Revoke(ctx context.Context, req wire.RevokeRequest) (wire.Revoked, error) {
+	return post[wire.Revoked](ctx, o, "revoke", req)
+}
+
+// Explain says what would happen to a call.
+func (o Owner) Explain(ctx context.Context, req wire.ExplainRequest) (wire.Explanation, error) {
+	return post[wire.Explanation](ctx, o, "explain", req)
+}
+
+// Capabilities lists every entry of every enabled source.
+func (o Owner) Capabilities(ctx context.Context) (wire.Entries, error) {
+	return get[wire.Entries](ctx, o, "capabilities")
+}
+
+// Exposure lists which entries are switched on.
+func (o Owner) Exposure(ctx context.Context) (wire.Exposures, error) {
+	return get[wire.Exposures](ctx, o, "exposure")
+}
+
+// Expose switches an entry on or off for all agents.
+func (o Owner) Expose(ctx context.Context, id string, enabled bool) (wire.ExposureSet, error) {
+	return post[wire.ExposureSet](ctx, o, "exposure/"+url.PathEscape(id), wire.ExposureRequest{Enabled: &enabled})
+}
+
+// Audit returns a page of the record, selected by the route's query parameters.
+func (o Owner) Audit(ctx context.Context, query url.Values) (wire.Records, error) {
+	return get[wire.Records](ctx, o, "audit?"+query.Encode())
+}
+
+// VerifyAudit checks the record's hash chain.
+func (o Owner) VerifyAudit(ctx context.Context) (wire.ChainReport, error) {
+	return get[wire.ChainReport](ctx, o, "audit/verify")
+}
+
+// Undoables lists the newest writes that can be taken back.
+func (o Owner) Undoables(ctx context.Context) (wire.Undoables, error) {
+	return get[wire.Undoables](ctx, o, "undo")
+}
+
+// Undo takes back a write: the one of that id, or the latest for "".
+func (o Owner) Undo(ctx context.Context, auditID string) (wire.Undone, error) {
+	return post[wire.Undone](ctx, o, "undo", wire.UndoRequest{AuditID: auditID})
+}
+
+// Sources lists the sources with their health.
+func (o Owner) Sources(ctx context.Context) (wire.Sources, error) {
+	return get[wire.Sources](ctx, o, "sources")
+}
+
+// AddSource adds a source.
+func (o Owner) AddSource(ctx context.Context, config wire.SourceConfig) (wire.SourceChanged, error) {
+	return post[wire.SourceChanged](ctx, o, "sources", config)
+}
+
+// ReconfigureSource changes a source.
+func (o Owner) ReconfigureSource(ctx context.Context, id string, change wire.SourceChange) (wire.SourceChanged, error) {
+	return post[wire.SourceChanged](ctx, o, sourcePath(id)+"/reconfigure", change)
+}
+
+// EnableSource brings a disabled source back.
+func (o Owner) EnableSource(ctx context.Context, id string) (wire.SourceChanged, error) {
+	return post[wire.SourceChanged](ctx, o, sourcePath(id)+"/enable", nil)
+}
+
+// DisableSource takes a source away from every agent, and keeps its grants.
+func (o Owner) DisableSource(ctx context.Context, id string) (wire.SourceChanged, error) {
+	return post[wire.SourceChanged](ctx, o, sourcePath(id)+"/disable", nil)
+}
+
+// RemoveSource removes a source and every grant for it.
+func (o Owner) RemoveSource(ctx context.Context, id string) (wire.SourceChanged, error) {
+	return send[wire.SourceChanged](ctx, o.request(http.MethodDelete, sourcePath(id), nil))
+}
+
+func sourcePath(id string) string { return "sources/" + url.PathEscape(id) }
+
+// Watch calls changed at once, and then whenever the gateway's state changes. It
+// returns when ctx or the feed ends, always with an error.
+func (o Owner) Watch(ctx context.Context, changed func()) error {
+	r := o.request(http.MethodGet, "events", nil)
+	resp, err := r.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode != http.StatusOK {
+		return r.refusal(ctx, resp.Body)
+	}
+	for lines := bufio.NewScanner(resp.Body); lines.Scan(); {
+		if strings.HasPrefix(lines.Text(), "data:") {
+			changed()
+		}
+	}
+	return r.unreachable(ctx, io.EOF)
+}
