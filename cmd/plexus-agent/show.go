@@ -1,0 +1,169 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/term"
+
+	"plexus/gateway/wire"
+)
+
+const usageText = `Use the owner's files and apps through Plexus.
+
+  NAME list                   what you can use
+  NAME SKILL                  read a skill: how to use a source well
+  NAME CAPABILITY --help      what a capability takes
+  NAME CAPABILITY [ARG...]    call it
+  NAME enroll CODE            redeem the owner's one-time code
+
+An ARG is a value, in the order that --help shows, or key=value. After --, every
+ARG is a value. A call that needs approval waits up to 90 seconds for the owner.
+Run it again, and it joins the same request.
+
+  --input JSON|@FILE|-   the input as a JSON object; ARGs add to it
+  --purpose TEXT         tell the owner why
+  --no-wait              do not wait for the owner
+  --json                 print the whole reply, refusals too
+  --url URL              the gateway (PLEXUS_GATEWAY)
+  --agent ID             the agent to act as (PLEXUS_AGENT_ID, or PLEXUS_PAT)
+
+Exit: 0 done, 1 failed, 2 not enrolled, 64 usage, 69 unreachable,
+75 still waiting for the owner, 77 denied.
+`
+
+func (l *launcher) usage() string { return strings.ReplaceAll(usageText, "NAME", l.name) }
+
+func show(text string) error {
+	_, err := os.Stdout.WriteString(text)
+	return err
+}
+
+// showJSON indents only for a person: to an agent, spaces are tokens.
+func showJSON(v any) error {
+	data, err := json.Marshal(v)
+	if err == nil && term.IsTerminal(int(os.Stdout.Fd())) {
+		err = (*jsontext.Value)(&data).Indent(jsontext.WithIndent("  "))
+	}
+	if err == nil {
+		_, err = os.Stdout.Write(append(data, '\n'))
+	}
+	return err
+}
+
+func (l *launcher) showResult(reply wire.InvokeReply) error {
+	var text string
+	switch {
+	case l.json:
+		return showJSON(reply)
+	case reply.Output.Kind() == '"' && json.Unmarshal(reply.Output, &text) == nil:
+		return show(text)
+	default:
+		return showJSON(reply.Output)
+	}
+}
+
+// report tells of a failure on standard error, and with --json on standard output too.
+func (l *launcher) report(err error) {
+	fmt.Fprintf(os.Stderr, "%s: %v\n", l.name, err)
+	if !l.json {
+		return
+	}
+	reply := wire.InvokeReply{Error: &wire.Error{Code: wire.InternalError, Message: err.Error()}}
+	if refused, ok := errors.AsType[*refusedCall](err); ok {
+		reply = refused.reply
+	} else if refusal, ok := errors.AsType[*wire.Error](err); ok {
+		reply.Error = refusal
+	} else if code, ok := ownCodes[exitCode(err)]; ok {
+		reply.Error.Code = code
+	}
+	_ = showJSON(reply) // the exit code says it all the same
+}
+
+// ownCodes puts the launcher's own failures in the gateway's terms.
+var ownCodes = map[int]wire.Code{
+	exitNotEnrolled: wire.SessionExpired, exitUsage: wire.SchemaValidation, exitUnreachable: wire.SourceUnavailable,
+}
+
+func (l *launcher) showList(entries []wire.Entry) error {
+	if l.json {
+		return showJSON(wire.Entries{Entries: entries})
+	}
+	if len(entries) == 0 {
+		return show("The owner has given you no capability yet.\n")
+	}
+	var text strings.Builder
+	for _, group := range []struct {
+		title    string
+		kind     wire.EntryKind
+		standing bool
+	}{
+		{"Callable now", wire.KindCapability, true},
+		{"Needs the owner's approval", wire.KindCapability, false},
+		{"Skills to read", wire.KindSkill, false},
+	} {
+		var rows []string
+		for _, e := range entries {
+			if e.Kind == group.kind && e.Standing == group.standing {
+				rows = append(rows, synopsis(e.ID, fieldsOf(e.IO.Input))+"\t"+e.Label+away(e))
+			}
+		}
+		if len(rows) > 0 {
+			text.WriteString(group.title + ":\n" + columns(rows) + "\n")
+		}
+	}
+	return show(text.String() + "For more on one: " + l.name + " CAPABILITY --help\n")
+}
+
+func away(e wire.Entry) string {
+	if e.Health.Status == wire.HealthUnavailable {
+		return " (unavailable)"
+	}
+	return ""
+}
+
+func synopsis(id string, fields []field) string {
+	words := []string{id}
+	for _, f := range fields {
+		if f.required {
+			words = append(words, "<"+f.name+">")
+		} else {
+			words = append(words, "["+f.name+"]")
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+func (l *launcher) helpOn(e wire.Entry) string {
+	fields := fieldsOf(e.IO.Input)
+	parts := []string{"Usage: " + l.name + " " + synopsis(e.ID, fields) + "\n", e.Describe + "\n"}
+	var rows []string
+	for _, f := range fields {
+		rows = append(rows, f.name+"\t"+f.typeName()+"\t"+f.description)
+	}
+	if len(rows) > 0 {
+		parts = append(parts, columns(rows))
+	}
+	if !e.Standing {
+		parts = append(parts, "A call waits for the owner's approval. Say why with --purpose.\n")
+	}
+	for _, skill := range e.Skills {
+		parts = append(parts, "See also: "+l.name+" "+skill.ID+"\n")
+	}
+	return strings.Join(parts, "\n")
+}
+
+func columns(rows []string) string {
+	var text strings.Builder
+	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		fmt.Fprintln(w, "  "+row)
+	}
+	_ = w.Flush() // a strings.Builder cannot fail
+	return text.String()
+}
