@@ -1,0 +1,175 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"plexus/app/headless"
+	"plexus/gateway"
+	"plexus/gateway/client"
+	"plexus/gateway/plain"
+	"plexus/gateway/wire"
+)
+
+func (c *cli) audit() *cobra.Command {
+	var limit int
+	cmd := &cobra.Command{
+		Use:   "audit",
+		Short: "Show the record of what agents and you did",
+		Long: `Show the newest records, oldest first. A call that has ended is one row, and sessions
+and tokens are left out unless --type asks for them. --json gives every record,
+newest first.`,
+		Example: "  plexus audit\n  plexus audit --agent helper --outcome denied -n 100\n  plexus audit verify",
+		Args:    cobra.NoArgs,
+	}
+	filters := map[string]*string{
+		"agentId":      cmd.Flags().String("agent", "", "only this agent's"),
+		"capabilityId": cmd.Flags().String("capability", "", "only this capability's"),
+		"outcome":      cmd.Flags().String("outcome", "", "only this outcome, such as ok, denied or error"),
+		"type":         cmd.Flags().String("type", "", "only this type, such as invoke or grant.give"),
+		"auditId":      cmd.Flags().String("id", "", "only the records of this call"),
+		"before":       cmd.Flags().String("before", "", "only before this record, or this time in RFC 3339"),
+	}
+	cmd.Flags().IntVarP(&limit, "limit", "n", 20, "how many to show")
+	cmd.RunE = c.asOwner(func(ctx context.Context, owner client.Owner, _ []string) error {
+		query := url.Values{"limit": {strconv.Itoa(limit)}}
+		for name, value := range filters {
+			if *value != "" {
+				query.Set(name, *value)
+			}
+		}
+		if c.json {
+			page, err := owner.Audit(ctx, query)
+			return show(c, page, err, nil)
+		}
+		rows, more, err := activity(ctx, owner, query, limit)
+		if err == nil {
+			c.showRecords(rows)
+		}
+		if more {
+			c.sayIn(faint, "For earlier ones, add: --before %s", rows[0].ID)
+		}
+		return err
+	})
+	completeFlag(cmd, "agent", agentNames)
+	completeFlag(cmd, "capability", capabilityNames)
+	cmd.AddCommand(c.verify())
+	return cmd
+}
+
+// routine are the records that every command of an agent leaves.
+var routine = []string{"handshake", "token.issue"}
+
+// activity returns the newest records that tell a person something, oldest first.
+func activity(ctx context.Context, owner client.Owner, query url.Values, limit int) (rows []wire.Record, more bool, err error) {
+	ended := map[string]bool{}
+	for {
+		page, err := owner.Audit(ctx, query)
+		for _, r := range page.Events {
+			switch {
+			case r.Outcome == wire.OutcomeRunning && ended[r.AuditID]:
+			case r.Outcome == wire.OutcomeOK && slices.Contains(routine, r.Type) && !query.Has("type"):
+			case len(rows) == limit:
+				more = true
+			default:
+				rows, ended[r.AuditID] = append(rows, r), true
+			}
+		}
+		if err != nil || more || page.Next == "" {
+			slices.Reverse(rows)
+			return rows, more && len(rows) > 0, err
+		}
+		query.Set("before", page.Next)
+		query.Set("limit", "500")
+	}
+}
+
+func (s *screen) showRecords(rows []wire.Record) {
+	table(s, rows, "There are no such records.", "TIME AGENT EVENT OUTCOME DETAIL", func(r wire.Record) []string {
+		d, event := r.Detail, r.Type
+		details := []string{r.CapabilityID, plain.Path(d.Target, 60), d.Note, cmp.Or(string(d.Reason), string(d.Code))}
+		if r.Type == wire.RecordInvoke && r.CapabilityID != "" {
+			event, details[0] = r.CapabilityID, ""
+		}
+		if d.Reached != "" {
+			details[1] += " → " + plain.Path(d.Reached, 60)
+		}
+		if d.Count > 1 {
+			details = append(details, fmt.Sprintf("×%d", d.Count))
+		}
+		details = slices.DeleteFunc(details, func(text string) bool { return text == "" })
+		return []string{when(r.At), cmp.Or(r.AgentID, "-"), event, string(r.Outcome), join(details, "  ")}
+	})
+}
+
+func (c *cli) verify() *cobra.Command {
+	return &cobra.Command{
+		Use:   "verify",
+		Short: "Check that no record was changed, added, moved or removed",
+		Long: `Check the record's hash chain, whether or not the gateway runs. It exits with 1 at a
+break. It cannot tell if the very end of the record was cut off.`,
+		Example: "  plexus audit verify",
+		Args:    cobra.NoArgs,
+		RunE: c.withHome(func(ctx context.Context, home gateway.Home, _ []string) error {
+			var report wire.ChainReport
+			owner, err := headless.Owner(home)
+			if errors.Is(err, gateway.ErrNotRunning) {
+				report, err = headless.VerifyAudit(home)
+			} else if err == nil {
+				report, err = owner.VerifyAudit(ctx)
+			}
+			err = show(c, report, err, func() {
+				for _, fault := range report.Faults {
+					c.sayIn(red, "%s", fault)
+				}
+				if report.OK {
+					c.say("The chain is whole: %s in %s.", count(report.Records, "record"), count(report.Files, "file"))
+				}
+			})
+			if err == nil && !report.OK {
+				return errors.New("the record's chain is broken")
+			}
+			return err
+		}),
+	}
+}
+
+func (c *cli) undo() *cobra.Command {
+	var list bool
+	cmd := &cobra.Command{
+		Use:   "undo [ID]",
+		Short: "Take back an agent's write",
+		Long: `Take back the latest write, or the one that you name. A write can be undone for
+7 days, as long as its file has not changed since.`,
+		Example: "  plexus undo\n  plexus undo --list\n  plexus undo evt_01a3c5e7f9b1d3f5a7c9e1b3",
+		Args:    cobra.MaximumNArgs(1), ValidArgsFunction: byPosition(writeNames, cobra.NoFileCompletions),
+		RunE: c.asOwner(func(ctx context.Context, owner client.Owner, args []string) error {
+			if list {
+				writes, err := owner.Undoables(ctx)
+				return show(c, writes, err, func() {
+					table(c.screen, writes.Writes, "There is no write to undo.", "ID TIME AGENT CAPABILITY TARGET",
+						func(w wire.Undoable) []string {
+							return []string{w.AuditID, when(w.At), w.AgentID, w.CapabilityID, w.Target}
+						})
+				})
+			}
+			if slices.Contains(args, "") {
+				return usageError("the id is empty")
+			}
+			undone, err := owner.Undo(ctx, cmp.Or(args...))
+			return show(c, undone, err, func() {
+				w := undone.Write
+				c.say("Undone: %s's %s of %q at %s.", w.AgentID, w.CapabilityID, w.Target, when(w.At))
+			})
+		}),
+	}
+	cmd.Flags().BoolVar(&list, "list", false, "list the writes that can be undone, newest first")
+	return cmd
+}

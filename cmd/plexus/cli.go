@@ -1,0 +1,102 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/spf13/cobra"
+
+	"plexus/app/headless"
+	"plexus/gateway"
+	"plexus/gateway/client"
+)
+
+// cli is one run of the program.
+type cli struct {
+	*screen
+	json bool
+	// began is set once the command line is understood. An error before that is
+	// one of usage.
+	began bool
+}
+
+type runFunc = func(cmd *cobra.Command, args []string) error
+
+// withHome makes a command that works on the state folder.
+func (c *cli) withHome(run func(ctx context.Context, home gateway.Home, args []string) error) runFunc {
+	return func(cmd *cobra.Command, args []string) error {
+		c.began = true
+		home, err := gateway.FindHome()
+		if err != nil {
+			return err
+		}
+		return run(cmd.Context(), home, args)
+	}
+}
+
+type ownerFunc = func(ctx context.Context, owner client.Owner, args []string) error
+
+// asOwner makes a command that talks to the running gateway.
+func (c *cli) asOwner(run ownerFunc) runFunc {
+	return c.withHome(func(ctx context.Context, home gateway.Home, args []string) error {
+		owner, err := findOwner(home)
+		if err != nil {
+			return err
+		}
+		return run(ctx, owner, args)
+	})
+}
+
+// evenIfStopped is [cli.asOwner] for taking access away, which must not wait for
+// a start that would bring that access back first.
+func (c *cli) evenIfStopped(run ownerFunc) runFunc {
+	return c.withHome(func(ctx context.Context, home gateway.Home, args []string) error {
+		owner, err := findOwner(home)
+		switch {
+		case errors.Is(err, gateway.ErrNotRunning) && headless.HasState(home):
+			return headless.Briefly(ctx, home, func(owner client.Owner) error { return run(ctx, owner, args) })
+		case err != nil:
+			return err
+		}
+		return run(ctx, owner, args)
+	})
+}
+
+func findOwner(home gateway.Home) (client.Owner, error) {
+	owner, err := headless.Owner(home)
+	if errors.Is(err, gateway.ErrNotRunning) {
+		err = fmt.Errorf("%w on %s. Start one with: plexus serve", gateway.ErrNotRunning, home)
+	}
+	return owner, err
+}
+
+// show prints the gateway's reply: as it is for --json, and otherwise for people.
+// If there is no reply, it returns the error.
+func show[Reply any](c *cli, reply Reply, err error, forPeople func()) error {
+	switch {
+	case err != nil:
+		return err
+	case c.json:
+		return c.printJSON(reply)
+	}
+	forPeople()
+	return nil
+}
+
+// printJSON writes one line, or several on a terminal, where it also escapes what
+// would not show as itself.
+func (c *cli) printJSON(v any) error {
+	data, err := json.Marshal(v, jsontext.Multiline(c.terminal), jsontext.AllowInvalidUTF8(true))
+	if err != nil {
+		return err
+	}
+	if c.terminal {
+		c.say("%s", string(data))
+	} else {
+		c.write(string(data) + "\n")
+	}
+	return nil
+}
