@@ -19,9 +19,9 @@ func entryOf(all wire.Entries, id string) *wire.Entry {
 }
 
 // expand replaces each source's id with those of its capabilities. Any other name
-// stays, for the gateway to take or to name as a typo. The result is never nil.
+// stays, for the gateway to take or to name as a typo.
 func expand(all wire.Entries, named []string) []string {
-	ids := []string{}
+	var ids []string
 	for _, name := range named {
 		before := len(ids)
 		for _, e := range all.Entries {

@@ -44,7 +44,7 @@ to add more, or to renew the reads.`,
 	flags := cmd.Flags()
 	flags.StringArrayVar(&o.folders, "folder", nil, "share this `folder`, adding it as a source if it is new")
 	flags.StringSliceVar(&o.allow, "allow", nil, "give this capability, or all of this source (`id`)")
-	flags.BoolVar(&o.readOnly, "read-only", false, "of those, give only what reads")
+	flags.BoolVar(&o.readOnly, "read-only", false, "of those, give what reads and take away the rest")
 	flags.StringSliceVar(&o.standing, "standing", nil, "let this capability run without asking, though it is no read (`id`)")
 	addConfirmFlag(cmd, &o.confirm)
 	addWindowFlag(cmd, &o.window, "how long the grants last")
@@ -141,16 +141,18 @@ func (o connectOptions) connect(ctx context.Context, owner client.Owner, agent s
 		// Naming nothing renews what it has, but for the sources that are disabled.
 		named = slices.DeleteFunc(known.Capabilities, func(id string) bool { return entryOf(all, id) == nil })
 	}
-	ids := slices.DeleteFunc(expand(all, slices.Concat(named, o.standing)), func(id string) bool {
-		entry := entryOf(all, id)
-		return o.readOnly && entry != nil && !slices.Equal(entry.Grants, []wire.Verb{wire.Read})
-	})
+	req := wire.ConnectRequest{AgentID: agent, Capabilities: []string{}, Extend: !o.replace, Standing: o.standing, TrustWindow: o.window}
+	for _, id := range expand(all, slices.Concat(named, o.standing)) {
+		if entry := entryOf(all, id); o.readOnly && entry != nil && !slices.Equal(entry.Grants, []wire.Verb{wire.Read}) {
+			req.Without = append(req.Without, id)
+		} else {
+			req.Capabilities = append(req.Capabilities, id)
+		}
+	}
 	if err := checkOptIn(all, o.standing, o.confirm); err != nil {
 		return wire.Connected{}, err
 	}
-	return owner.Connect(ctx, wire.ConnectRequest{
-		AgentID: agent, Capabilities: ids, Extend: !o.replace, Standing: o.standing, TrustWindow: o.window,
-	})
+	return owner.Connect(ctx, req)
 }
 
 // enrollHere makes sure that the wallet has a working credential for the agent,

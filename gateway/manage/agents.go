@@ -32,19 +32,8 @@ func (m *Manager) Connect(req wire.ConnectRequest) (wire.Connected, error) {
 	if _, err := checkConnect(m.Authority.State(), req); err != nil {
 		return wire.Connected{}, err
 	}
-	if req.Capabilities != nil && !req.Extend {
-		err := m.Authority.Narrow(func(tx *authority.Tx) error {
-			kept := slices.Sorted(slices.Values(req.Capabilities))
-			for _, id := range tx.Base().Subset(req.AgentID) {
-				if _, found := slices.BinarySearch(kept, id); !found {
-					tx.Expel(req.AgentID, id)
-				}
-			}
-			return nil
-		})
-		if err != nil {
-			return wire.Connected{}, err
-		}
+	if err := m.Authority.Narrow(func(tx *authority.Tx) error { expelUnwanted(tx, req); return nil }); err != nil {
+		return wire.Connected{}, err
 	}
 	reply := wire.Connected{
 		OK: true, AgentID: req.AgentID, EnrollURL: m.BaseURL.At(wire.PathEnroll), HandshakeURL: m.BaseURL.At(wire.PathHandshake),
@@ -68,12 +57,29 @@ func (m *Manager) Connect(req wire.ConnectRequest) (wire.Connected, error) {
 	return reply, err
 }
 
+func expelUnwanted(tx *authority.Tx, req wire.ConnectRequest) {
+	replaces, named := req.Capabilities != nil && !req.Extend, slices.Sorted(slices.Values(req.Capabilities))
+	for _, id := range tx.Base().Subset(req.AgentID) {
+		if _, kept := slices.BinarySearch(named, id); (replaces && !kept) || slices.Contains(req.Without, id) {
+			tx.Expel(req.AgentID, id)
+		}
+	}
+}
+
 func checkConnect(state *authority.State, req wire.ConnectRequest) ([]*catalog.Entry, error) {
 	if state.NeedsReview {
 		return nil, authority.ErrNeedsReview
 	}
 	if err := wire.CheckAgentID(req.AgentID); err != nil {
 		return nil, err
+	}
+	for _, id := range req.Without {
+		if _, err := findEntry(state, id); err != nil {
+			return nil, err
+		}
+		if slices.Contains(req.Capabilities, id) {
+			return nil, invalid(`%s is both in "capabilities" and in "without".`, id)
+		}
 	}
 	var entries []*catalog.Entry
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(req.Capabilities))) {

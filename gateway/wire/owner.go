@@ -43,8 +43,9 @@ type ConnectRequest struct {
 	AgentID string `json:"agentId"`
 	// Capabilities replaces the subset. Left out, the subset stays as it is.
 	Capabilities []string `json:"capabilities,omitzero"`
-	// Extend adds Capabilities to the subset instead.
-	Extend bool `json:"extend,omitzero"`
+	// Extend adds Capabilities to the subset instead, and takes only Without out of it.
+	Extend  bool     `json:"extend,omitzero"`
+	Without []string `json:"without,omitempty"`
 	// Standing repeats those of Capabilities that shall not ask although they
 	// are not reads. Naming one twice is what lifts the floor for it.
 	Standing    []string    `json:"standing,omitzero"`

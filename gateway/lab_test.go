@@ -1,0 +1,140 @@
+package gateway_test
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"plexus/bridges"
+	"plexus/gateway/gatewaytest"
+	"plexus/gateway/platform"
+	"plexus/gateway/source"
+	"plexus/gateway/wire"
+)
+
+// lab is a source that does what no built-in one should: it runs "code", blocks,
+// hangs, panics and breaks its own schema.
+type lab struct {
+	runs atomic.Int64
+	// entered has a signal for each call that blocks. Closing release ends them all.
+	entered, release chan struct{}
+}
+
+type nothing struct{}
+
+type job struct {
+	Path string `json:"path,omitzero"`
+	Size int    `json:"size,omitzero"`
+}
+
+func (l *lab) count(context.Context, job) (int64, error) { return l.runs.Add(1), nil }
+
+func (l *lab) wait(ctx context.Context, _ nothing) (string, error) {
+	l.runs.Add(1)
+	l.entered <- struct{}{}
+	select {
+	case <-l.release:
+		return "private result", nil
+	case <-ctx.Done():
+		return "", ctx.Err()
+	}
+}
+
+func (l *lab) hang(ctx context.Context, in nothing) (string, error) {
+	return l.wait(context.WithoutCancel(ctx), in)
+}
+
+func (l *lab) Locate(_ context.Context, path string) (string, error) { return path, nil }
+
+func (l *lab) Capabilities() []source.Capability {
+	echo := func(_ context.Context, in jsontext.Value) (any, error) { return in, nil }
+	guarded := source.Execute("guarded", "", l.count)
+	guarded.AlwaysAsks = true
+	return []source.Capability{
+		source.Execute("run", "", l.count).On(source.Target{Field: "path", Action: "run"}), guarded,
+		source.Read("wait", "", l.wait), source.Execute("hang", "", l.hang),
+		source.Read("big", "", func(_ context.Context, in job) (string, error) { return strings.Repeat("x", in.Size), nil }),
+		source.Read("panic", "", func(context.Context, nothing) (int, error) { panic("/private/place") }),
+		source.Read("fail", "", func(context.Context, nothing) (int, error) { return 0, errors.New("open /private/place") }),
+		{Name: "echo", Verbs: []wire.Verb{wire.Read}, Run: echo, Output: []byte(`{"not":{"required":["unfit"]}}`), Input: []byte(`{
+			"type":"object","$defs":{"tag":{"type":"string","pattern":"^[a-z]+$"}},
+			"properties":{"zone":{"enum":["a","b"]},"tags":{"type":"array","items":{"$ref":"#/$defs/tag"},"maxItems":2}}}`)},
+	}
+}
+
+func (l *lab) connector() source.Connector {
+	return source.Connector{
+		Kind: "lab", Provenance: wire.FirstParty, Transport: "ipc",
+		Configure: func(route jsontext.Value, _ source.Env) (jsontext.Value, error) { return route, nil },
+		Open:      func(jsontext.Value, source.Env) (source.Source, error) { return l, nil },
+	}
+}
+
+// world is a gateway with the sources notes and lab, and the agent helper.
+type world struct {
+	*gatewaytest.Gateway
+	lab    *lab
+	notes  gatewaytest.Folder
+	helper *gatewaytest.Agent
+}
+
+const (
+	readA   = `{"path":"a.md"}`
+	writeA  = `{"path":"a.md","content":"new\n"}`
+	anHour  = `"trustWindow":{"kind":"1h"}`
+	async   = `"async":true`
+	noInput = `{}`
+)
+
+func newWorld(t *testing.T) *world {
+	t.Helper()
+	t.Parallel()
+	l := &lab{entered: make(chan struct{}, 1024), release: make(chan struct{})}
+	apple := source.Connector{Kind: "apple-calendar", Provenance: wire.FirstParty, Needs: platform.EventKit}
+	w := &world{Gateway: gatewaytest.Start(t, append(bridges.All(), l.connector(), apple)...), lab: l}
+	w.notes = w.Share("notes", "a.md", "old\n", "Work/b.md", "b\n")
+	w.Admin("POST", "sources", `{"id":"lab","kind":"lab"}`).OK()
+	w.helper = w.Connect("helper",
+		"notes.list", "notes.read", "notes.write", "notes.append", "lab.run", "lab.guarded", "lab.wait", "lab.echo")
+	return w
+}
+
+// restart also opens a new session for helper.
+func (w *world) restart() {
+	w.T.Helper()
+	w.Restart()
+	w.helper.Handshake().OK()
+}
+
+func (w *world) token(id string) string {
+	w.T.Helper()
+	return w.helper.Ask(id, `"allow"`).OK().Get("token")
+}
+
+// inBackground returns a function that waits for the reply.
+func inBackground(send func() gatewaytest.Reply) func() gatewaytest.Reply {
+	done := make(chan gatewaytest.Reply, 1)
+	go func() { done <- send() }()
+	return func() gatewaytest.Reply { return <-done }
+}
+
+// atOnce sends n requests together.
+func atOnce(n int, send func() gatewaytest.Reply) []gatewaytest.Reply {
+	var waits []func() gatewaytest.Reply
+	for range n {
+		waits = append(waits, inBackground(send))
+	}
+	var replies []gatewaytest.Reply
+	for _, wait := range waits {
+		replies = append(replies, wait())
+	}
+	return replies
+}
+
+var object = gatewaytest.JSON
+
+type reply = gatewaytest.Reply
