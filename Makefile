@@ -11,7 +11,7 @@ run: build ## Serve on 127.0.0.1:7077
 	bin/plexus serve
 
 test: ## Run every test that needs only Go; with a C compiler, under the race detector
-	go test $(if $(filter 1,$(shell go env CGO_ENABLED)),-race) ./...
+	go test -count=1 $(if $(filter 1,$(shell go env CGO_ENABLED)),-race) ./...
 
 build: ## Write bin/plexus and bin/plexus-agent
 	$(BUILD) -o bin/ ./cmd/plexus ./cmd/plexus-agent
@@ -22,7 +22,7 @@ lint: ## Needs golangci-lint and shellcheck
 	shellcheck .ci/run
 	go mod tidy -diff
 
-bench: build ## Needs wrk and curl
+bench: build ## Needs wrk, curl and ripgrep; BENCH=NAME runs one part
 	go run ./cmd/plexus-bench $(BENCH)
 
 install: build ## Copy both programs to PREFIX/bin

@@ -76,6 +76,22 @@ func (a *Agent) Invoke(ctx context.Context, call wire.InvokeRequest) (reply wire
 	return reply, err
 }
 
+// Token returns a token for capabilities that the agent may call without asking.
+func (a *Agent) Token(ctx context.Context, ids ...string) (token wire.Token, err error) {
+	req := wire.GrantRequest{Grants: map[string]wire.GrantDecision{}}
+	for _, id := range ids {
+		req.Grants[id] = wire.GrantDecision{Decision: wire.Allow}
+	}
+	err = a.inSession(ctx, http.MethodPut, wire.PathGrants, req, func(r request) (err error) {
+		token, err = send[wire.Token](ctx, r)
+		return err
+	})
+	if err == nil && (token.Token == "" || len(token.Declined) > 0) {
+		err = wire.Errorf(wire.GrantRequired, "The owner has not granted all of %q.", ids)
+	}
+	return token, err
+}
+
 // Await returns what became of a request, waiting up to wait for the owner.
 func (a *Agent) Await(ctx context.Context, pendingID string, wait time.Duration) (status wire.GrantStatus, err error) {
 	path := fmt.Sprintf("%s?pendingId=%s&wait=%.3f", wire.PathGrantStatus, url.QueryEscape(pendingID), max(0, wait).Seconds())
