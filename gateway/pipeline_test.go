@@ -39,6 +39,11 @@ func TestACallEndsOnTimeEvenIfItsSourceDoesNot(t *testing.T) {
 	run := w.helper.Trust("lab.hang").Call("lab.hang", noInput, async).OK().Get("run.runId")
 	<-w.lab.entered
 	w.helper.Send("POST", "/invoke/cancel", object("runId", run)).Is("result.error.detail.reason", "outcome_unknown")
+
+	stuck := inBackground(func() reply { return w.helper.Call("lab.hang", noInput) })
+	<-w.lab.entered
+	w.Admin("POST", "revoke", `{"agentId":"helper","capabilityId":"lab.hang"}`).OK()
+	stuck().Refused(401, wire.TokenRevoked)
 	w.helper.Call("lab.wait", noInput, `"timeoutMs":20`).Because(wire.ReasonTimeout)
 }
 

@@ -177,17 +177,24 @@ var errNoCredential = wire.Errorf(wire.GrantRequired,
 
 func (s *server) invoke(c *gin.Context) {
 	var req wire.InvokeRequest
-	var reply wire.InvokeReply
 	caller, err := s.callerAndBody(c, bySession|byToken, &req)
-	switch {
-	case err == nil:
-		reply = s.Pipeline.Invoke(c.Request.Context(), caller, req)
-	case wire.HasCode(err, wire.SessionExpired) && req.SessionID == "" && c.GetHeader(wire.SessionHeader) == "" && bearer(c.Request) == "":
-		reply = s.Pipeline.Refuse(req.ID, errNoCredential)
-	default:
-		reply = s.Pipeline.Refuse(req.ID, err)
+	if err != nil {
+		if wire.HasCode(err, wire.SessionExpired) && req.SessionID == "" && c.GetHeader(wire.SessionHeader) == "" && bearer(c.Request) == "" {
+			err = errNoCredential
+		}
+		writeInvokeReply(c.Writer, new(s.Pipeline.Refuse(req.ID, err)))
+		return
 	}
-	writeInvokeReply(c.Writer, &reply)
+	s.Pipeline.Invoke(c.Request.Context(), caller, req, func(reply *wire.InvokeReply, stuck bool) {
+		if !stuck {
+			writeInvokeReply(c.Writer, reply)
+			return
+		}
+		// This handler cannot return yet, so its connection can take no other request.
+		c.Header("Connection", "close")
+		writeInvokeReply(c.Writer, reply)
+		c.Writer.Flush()
+	})
 }
 
 func (s *server) runStatus(c *gin.Context) (*wire.RunStatus, error) {

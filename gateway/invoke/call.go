@@ -3,8 +3,6 @@ package invoke
 import (
 	"context"
 	"errors"
-	"fmt"
-	"runtime/debug"
 	"sync/atomic"
 	"time"
 
@@ -20,9 +18,6 @@ import (
 
 // MaxResultBytes bounds a call's result as JSON.
 const MaxResultBytes = 8 << 20
-
-// stopGrace is how long a stopped call has to say how it ended.
-const stopGrace = 250 * time.Millisecond
 
 // Why a run was stopped, as its caller hears it.
 var (
@@ -54,7 +49,7 @@ type call struct {
 	auditID string
 	cancel  context.CancelFunc
 	cause   atomic.Pointer[wire.Error]
-	// Set by the source's goroutine, which may outlive the wait for it.
+	// Set by the source, which may outlast the call's end.
 	reached  atomic.Pointer[string]
 	undoable atomic.Bool
 
@@ -78,11 +73,18 @@ func (c *call) Reach(target string) error {
 	return c.access.Reach(c.named, target)
 }
 
-// run dispatches a call that has begun, and writes its one last record.
-func (c *call) run(ctx context.Context) {
-	defer c.p.slots.recorded.Done()
+// run dispatches a call that has begun. It writes the call's one last record, and
+// then answers.
+func (c *call) run(ctx context.Context, answer Answer) {
 	defer c.cancel()
-	output, err := supervise(source.WithGuard(ctx, c), c.perform, func() { c.p.slots.release(c) })
+	supervise(source.WithGuard(ctx, c), c.perform, func() { c.p.slots.release(c) }, func(output jsontext.Value, err error) {
+		c.end(ctx, output, err)
+		answer(&c.reply, errors.Is(err, errUnresponsive))
+	})
+}
+
+func (c *call) end(ctx context.Context, output jsontext.Value, err error) {
+	defer c.p.slots.recorded.Done()
 	outcome, failure := c.judge(ctx, err)
 	note := ""
 	if c.p.opts.Authority.Stopped(c.access.Pass) {
@@ -149,39 +151,6 @@ func (c *call) perform(ctx context.Context) (jsontext.Value, error) {
 		return nil, source.Fail(wire.ReasonInvalidResult, "The source's result does not fit its own schema. Tell the owner.")
 	}
 	return output, nil
-}
-
-var errUnresponsive = errors.New("the source did not stop when told to")
-
-// supervise runs a source's work on a goroutine of its own, so that a deadline
-// holds even for work that is stuck in a system call, and a panic ends one call.
-// It calls returned when the work has really ended.
-func supervise[T any](ctx context.Context, work func(context.Context) (T, error), returned func()) (T, error) {
-	var result T
-	var err error
-	done := make(chan struct{})
-	go func() {
-		defer func() {
-			if cause := recover(); cause != nil {
-				err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-			}
-			returned()
-			close(done)
-		}()
-		result, err = work(ctx)
-	}()
-	select {
-	case <-done:
-		return result, err
-	case <-ctx.Done():
-	}
-	select {
-	case <-done:
-		return result, err
-	case <-time.After(stopGrace):
-		var none T
-		return none, errUnresponsive
-	}
 }
 
 // public returns what an agent may be told of err. The rest goes to the log.

@@ -67,21 +67,29 @@ const maxKeyLength = 256
 // errAgain restarts a call that lost a race for a ticket or for its key.
 var errAgain = errors.New("judge the call again")
 
-// Invoke makes a call. Every answer is a reply, refusals included.
-func (p *Pipeline) Invoke(ctx context.Context, caller authority.Caller, req wire.InvokeRequest) wire.InvokeReply {
+// Answer takes the reply to a call, which may be a refusal.
+//
+// A source runs on the goroutine that invokes it. If it is stuck there past its
+// deadline or its revocation, the reply still comes on time, from another.
+type Answer func(reply *wire.InvokeReply, stuck bool)
+
+// Invoke makes a call and answers it exactly once. It returns after that, and after
+// the source has.
+func (p *Pipeline) Invoke(ctx context.Context, caller authority.Caller, req wire.InvokeRequest, answer Answer) {
 	admitted := p.opts.Authority.Admit(caller)
 	for {
 		c := &call{p: p, caller: caller, req: req, began: time.Now()}
-		reply, err := wire.InvokeReply{}, admitted
+		err := admitted
 		if err == nil {
-			reply, err = c.attempt(ctx)
+			err = c.attempt(ctx, answer)
 		}
-		switch {
-		case err == nil:
-			return reply
-		case !errors.Is(err, errAgain):
-			return c.refuse(err)
+		if errors.Is(err, errAgain) {
+			continue
 		}
+		if err != nil {
+			answer(new(c.refuse(err)), false)
+		}
+		return
 	}
 }
 
@@ -97,28 +105,34 @@ func (p *Pipeline) Refuse(id string, err error) wire.InvokeReply {
 	return c.failure(dead.Refusal, p.opts.Audit.Refusal(record))
 }
 
-// attempt takes a call as far as it may go. An error means that it did not run.
-func (c *call) attempt(ctx context.Context) (wire.InvokeReply, error) {
+// attempt takes a call as far as it may go. After an error it has neither run
+// nor been answered.
+func (c *call) attempt(ctx context.Context, answer Answer) error {
 	if err := c.authorize(); err != nil {
-		return wire.InvokeReply{}, err
+		return err
 	}
 	if c.req.IdempotencyKey != "" {
-		if reply, replayed, err := c.replay(ctx); replayed || err != nil {
-			return reply, err
+		switch reply, replayed, err := c.replay(ctx); {
+		case err != nil:
+			return err
+		case replayed:
+			answer(&reply, false)
+			return nil
 		}
 	}
 	runCtx, err := c.begin(ctx)
 	if err != nil {
 		c.p.kept.abandon(c)
-		return wire.InvokeReply{}, err
+		return err
 	}
 	if !c.req.Async {
-		c.run(runCtx)
-		return c.reply, nil
+		c.run(runCtx, answer)
+		return nil
 	}
 	accepted := c.accepted()
-	go c.run(runCtx)
-	return accepted, nil
+	go c.run(runCtx, func(*wire.InvokeReply, bool) {}) // the reply is kept for collection
+	answer(&accepted, false)
+	return nil
 }
 
 func (c *call) authorize() (err error) {

@@ -45,7 +45,7 @@ func (a asker) look(ctx context.Context, ask ask) (sighting, error) {
 		return sighting{}, err
 	}
 	a.p.slots.recorded.Done()
-	seen, err := supervise(ctx, func(ctx context.Context) (sighting, error) { return a.p.sight(ctx, ask, named) },
+	seen, err := superviseApart(ctx, func(ctx context.Context) (sighting, error) { return a.p.sight(ctx, ask, named) },
 		func() { a.p.slots.release(slot) })
 	seen.named = named
 	if err == nil {
