@@ -11,7 +11,6 @@ import (
 	"sync"
 	"unicode/utf8"
 
-	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -59,26 +58,6 @@ func matchFile(dir *os.Root, info fs.FileInfo, needle []byte, limit int) ([]Hit,
 	text, _ := charset.decode(b.raw[len(charset.mark):])
 	b.folded = fold(b.folded[:0], text)
 	return matchLines(text, b.folded, needle, limit), nil
-}
-
-// fold appends text in the form in which it is compared: one case, one Unicode
-// form, and no carriage returns. Line feeds stay where they are.
-func fold(dst, text []byte) []byte {
-	dst = slices.Grow(dst, len(text))
-	for line := range bytes.Lines(text) {
-		if !isASCII(line) {
-			line = norm.NFC.Bytes(cases.Fold().Bytes(norm.NFC.Bytes(line)))
-		}
-		for _, c := range line {
-			if 'A' <= c && c <= 'Z' {
-				c += 'a' - 'A'
-			}
-			if c != '\r' {
-				dst = append(dst, c)
-			}
-		}
-	}
-	return dst
 }
 
 func matchLines(text, folded, needle []byte, limit int) []Hit {

@@ -82,7 +82,7 @@ func looksLike(name string) string {
 	}, name))
 }
 
-func isASCII[T string | []byte](text T) bool {
+func isASCII(text string) bool {
 	for i := range len(text) {
 		if text[i] >= utf8.RuneSelf {
 			return false

@@ -71,7 +71,7 @@ func (f *folder) search(ctx context.Context, in SearchInput) (*Matches, error) {
 		defer cancel()
 		s := &search{
 			folder: f, mount: p.mount, needle: needle, limit: min(cmp.Or(in.Limit, defaultHits), maxHits),
-			out: &Matches{Type: "search", Query: in.Query},
+			out: &Matches{Type: "search", Query: in.Query}, stall: time.NewTimer(stallTime),
 		}
 		if err := s.walk(budget, p.dir, here, 0); err != nil {
 			return nil, err
@@ -91,6 +91,7 @@ type search struct {
 	needle []byte
 	limit  int
 	out    *Matches
+	stall  *time.Timer
 }
 
 func (s *search) over(ctx context.Context) bool { return s.out.Truncated || ctx.Err() != nil }
@@ -168,11 +169,12 @@ func (s *search) start(dir *os.Root, name string, info fs.FileInfo) *reading {
 }
 
 func (s *search) collect(ctx context.Context, r *reading) {
+	s.stall.Reset(stallTime)
 	select {
 	case <-r.done:
 	case <-ctx.Done():
 		return
-	case <-time.After(stallTime):
+	case <-s.stall.C:
 		s.folder.stuck.add(r)
 		s.out.Skipped.Unreadable++
 		return
