@@ -27,7 +27,7 @@ func (f *folder) hides(name string) bool {
 
 // lookUp finds the entry of dir that name means: the one of that name, or else the
 // only one that looks the same. info is nil if there is none.
-func lookUp(dir *os.Root, name string) (real string, info fs.FileInfo, inCloud bool, err error) {
+func lookUp(dir *os.Root, name string) (onDisk string, info fs.FileInfo, inCloud bool, err error) {
 	if info, err = dir.Lstat(name); !errors.Is(err, fs.ErrNotExist) {
 		return name, info, false, err
 	}

@@ -185,7 +185,7 @@ func (l *launcher) use(ctx context.Context, agent *client.Agent, id string, args
 		fmt.Fprintf(os.Stderr, "Waiting for the owner to approve %s. They can see it with: plexus pending\n", pendingID)
 	})
 	if reply.Error != nil {
-		return &refusedCall{reply}
+		return &refusalError{reply}
 	}
 	if err != nil {
 		return err
@@ -193,12 +193,12 @@ func (l *launcher) use(ctx context.Context, agent *client.Agent, id string, args
 	return l.showResult(reply)
 }
 
-// refusedCall keeps a refusal's whole reply for --json.
-type refusedCall struct{ reply wire.InvokeReply }
+// refusalError keeps a refusal's whole reply for --json.
+type refusalError struct{ reply wire.InvokeReply }
 
-func (r *refusedCall) Unwrap() error { return r.reply.Error }
+func (r *refusalError) Unwrap() error { return r.reply.Error }
 
-func (r *refusedCall) Error() string {
+func (r *refusalError) Error() string {
 	if e := r.reply.Error; e.Code == wire.ApprovalRequired {
 		return fmt.Sprintf("The request %s still waits for the owner, and nothing has run. Run the same command again to go on.", e.PendingID)
 	}

@@ -75,7 +75,7 @@ func (l *launcher) report(err error) {
 		return
 	}
 	reply := wire.InvokeReply{Error: &wire.Error{Code: wire.InternalError, Message: err.Error()}}
-	if refused, ok := errors.AsType[*refusedCall](err); ok {
+	if refused, ok := errors.AsType[*refusalError](err); ok {
 		reply = refused.reply
 	} else if refusal, ok := errors.AsType[*wire.Error](err); ok {
 		reply.Error = refusal

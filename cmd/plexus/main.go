@@ -35,10 +35,10 @@ func execute(ctx context.Context) int {
 	c := &cli{screen: newScreen(os.Stdout)}
 	cmd, err := c.root().ExecuteContextC(ctx)
 	switch {
-	case err == nil && c.screen.err == nil:
+	case err == nil && c.err == nil:
 		return 0
 	case err == nil:
-		err = c.screen.err
+		err = c.err
 	case errors.Is(err, context.Canceled):
 		return exitInterrupted
 	}

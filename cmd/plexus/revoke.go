@@ -92,7 +92,7 @@ func (c *cli) key() *cobra.Command {
 		Use: "key", Short: "Manage your connection-key", Example: "  plexus key rotate",
 		Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	rotate := func(owner client.Owner, ctx context.Context) (wire.Done, error) { //nolint:revive // the shape of a method of Owner
+	rotate := func(owner client.Owner, ctx context.Context) (wire.Done, error) {
 		rotated, err := owner.RotateKey(ctx)
 		return wire.Done{OK: rotated.OK}, err // the key stays in its file
 	}

@@ -26,8 +26,8 @@ const (
 // NewID returns the id of a record made at now.
 func NewID(now wire.Time) string {
 	var raw [16]byte
-	binary.BigEndian.PutUint64(raw[:8], uint64(now.Std().UnixMilli())) //nolint:gosec // the clock is past 1970
-	binary.BigEndian.PutUint64(raw[8:], rand.Uint64())                 //nolint:gosec // an id is no secret
+	binary.BigEndian.PutUint64(raw[:8], uint64(now.Std().UnixMilli()))
+	binary.BigEndian.PutUint64(raw[8:], rand.Uint64()) //nolint:gosec // an id is no secret
 	var text [32]byte
 	return string(hex.AppendEncode(append(text[:0], "evt_"...), raw[2:14]))
 }

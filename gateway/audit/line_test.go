@@ -20,8 +20,8 @@ func fill(t *rapid.T, v reflect.Value) {
 		v.Set(reflect.ValueOf(wire.At(time.UnixMilli(rapid.Int64Range(0, 4e12).Draw(t, "time")))))
 	case rapid.Bool().Draw(t, "empty"):
 	case v.Kind() == reflect.Struct:
-		for i := range v.NumField() {
-			fill(t, v.Field(i))
+		for _, field := range v.Fields() {
+			fill(t, field)
 		}
 	case v.Kind() == reflect.Slice:
 		v.Set(reflect.MakeSlice(v.Type(), 2, 2))

@@ -29,7 +29,7 @@ func (l lock) Wrap(fileKey []byte) ([]*age.Stanza, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []*age.Stanza{{Type: stanzaType, Body: aead.Seal(nil, nil, fileKey, l.name)}}, nil
+	return []*age.Stanza{{Type: stanzaType, Body: aead.Seal(nil, nil, fileKey, l.name)}}, nil //nolint:gosec // the AEAD draws its own nonce
 }
 
 // Unwrap implements [age.Identity].

@@ -30,6 +30,7 @@ func (s *server) noRoute(status int) gin.HandlerFunc {
 	return func(c *gin.Context) { writeJSON(c.Writer, status, wire.ErrorReply{Error: refusal}) }
 }
 
+//nolint:gosec // it names credentials, and holds none
 func discovery(base wire.BaseURL) wire.Discovery {
 	withSession := map[string]string{wire.SessionHeader: "<sessionId>"}
 	return wire.Discovery{
@@ -44,7 +45,7 @@ func discovery(base wire.BaseURL) wire.Discovery {
 			RefreshURL: base.At(wire.PathRefresh), RevokeURL: base.At(wire.PathRevoke), GrantStatusURL: base.At(wire.PathGrantStatus),
 			InvokeURL: base.At(wire.PathInvoke), InvokeStatusURL: base.At(wire.PathInvokeStatus), InvokeCancelURL: base.At(wire.PathInvokeCancel),
 			ManifestURL: base.At(wire.PathManifest), EventsURL: base.At(wire.PathEvents), ConsoleURL: base.At(wire.PathConsole),
-			TokenScheme: "plexus-scoped-jwt", //nolint:gosec // a name, not a credential
+			TokenScheme: "plexus-scoped-jwt",
 			Enrollment: wire.EnrollmentInfo{
 				RequestShape: wire.RequestShape[wire.EnrollRequest]{
 					URL: base.At(wire.PathEnroll), Method: http.MethodPost, Auth: "body.code",

@@ -106,7 +106,7 @@ func (m *MAC) Sum(parts ...[]byte) Tag {
 	defer m.pool.Put(state)
 	state.Reset()
 	for _, part := range parts {
-		state.Write(part)
+		_, _ = state.Write(part) // a hash never fails
 	}
 	return Tag(state.Sum(state.sum[:0]))
 }
