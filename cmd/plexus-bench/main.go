@@ -21,8 +21,8 @@ var parts = []struct {
 }
 
 func main() {
-	if slices.Equal(os.Args[1:], []string{bareCommand}) {
-		check(serveBare())
+	if len(os.Args) == 3 && baselines[os.Args[1]] != nil {
+		serve(baselines[os.Args[1]](os.Args[2]))
 	}
 	if err := run(os.Args[1:]); err != nil {
 		fmt.Fprintln(os.Stderr, "plexus-bench:", err)

@@ -25,9 +25,12 @@ const (
 )
 
 func (b *bench) read() {
-	r, bare := b.rig(), string(b.bare())
+	r := b.rig()
+	bare, ungoverned := r.baseline("bare"), r.baseline("ungoverned")
 	b.compare("read 2 KB, 32 connections", loadRounds, r.load(32, r.reading()...), "bare", r.load(32, bare), goal{least: 0.45})
+	b.compare("  its file work alone, ungoverned", loadRounds, r.load(32, ungoverned), "bare", r.load(32, bare), goal{})
 	b.compare("read 2 KB, 1 connection, median", loadRounds, r.load(1, r.reading()...), "bare", r.load(1, bare), goal{most: 1.6})
+	b.compare("  its file work alone, ungoverned", loadRounds, r.load(1, ungoverned), "bare", r.load(1, bare), goal{})
 
 	// A failed call can have the status 200, so ask the record.
 	if len(must(r.owner.Audit(b.ctx, url.Values{"outcome": {"error"}})).Events) > 0 {

@@ -12,7 +12,7 @@ var vocabulary = strings.Fields(`the of and a to in is that it was for on are as
 // prose returns a note of size bytes, the same for the same seed. Like real notes it
 // has line breaks and quotes, which JSON must escape, and some text beyond ASCII.
 func prose(seed, size int) []byte {
-	random := rand.New(rand.NewPCG(uint64(seed), 0)) //nolint:gosec // sample text
+	random := rand.New(rand.NewPCG(uint64(seed), 0))
 	text := make([]byte, 0, size)
 	for {
 		word := vocabulary[random.IntN(len(vocabulary))] + " "

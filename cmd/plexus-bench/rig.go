@@ -5,8 +5,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"net"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -21,21 +19,7 @@ import (
 	"plexus/gateway/wire"
 )
 
-const (
-	bareCommand = "bare"
-	noteBytes   = 2048
-)
-
-// serveBare is the baseline: an HTTP server that returns 2 KB and does nothing else.
-func serveBare() error {
-	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
-	if err != nil {
-		return err
-	}
-	fmt.Printf("http://%s\n", listener.Addr())
-	body := bytes.Repeat([]byte("x"), noteBytes)
-	return http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(body) })) //nolint:gosec // bare means no timeouts
-}
+const noteBytes = 2048
 
 // bench is one part's scratch folders and processes.
 type bench struct {
@@ -69,11 +53,6 @@ func (b *bench) listen(cmd *exec.Cmd) (url wire.BaseURL, stop func()) {
 	}
 	b.cleanups = append(b.cleanups, stop)
 	return wire.BaseURL(address.FindString(must(bufio.NewReader(out).ReadString('\n')))), stop
-}
-
-func (b *bench) bare() wire.BaseURL {
-	url, _ := b.listen(exec.CommandContext(b.ctx, must(os.Executable()), bareCommand))
-	return url
 }
 
 // rig is a gateway with one folder and the agent helper, set up as a user would.
