@@ -21,7 +21,10 @@ const (
 	snippetSide = 100
 )
 
-var errTooLargeToSearch = errors.New("too large to search")
+var (
+	errTooLargeToSearch = errors.New("too large to search")
+	errNothingToSearch  = errors.New("not text")
+)
 
 type buffers struct{ raw, folded []byte }
 
@@ -45,7 +48,7 @@ func matchFile(dir *os.Root, info fs.FileInfo, needle []byte, limit int) ([]Hit,
 	charset := charsetOf(b.raw)
 	switch {
 	case charset.wide == nil && bytes.IndexByte(b.raw, 0) >= 0:
-		return nil, nil
+		return nil, errNothingToSearch
 	case size > maxFileBytes:
 		return nil, errTooLargeToSearch
 	case size > sniffBytes:
@@ -56,6 +59,9 @@ func matchFile(dir *os.Root, info fs.FileInfo, needle []byte, limit int) ([]Hit,
 	}
 	// A few stray bytes are no reason to miss the words around them.
 	text, _ := charset.decode(b.raw[len(charset.mark):])
+	if bytes.IndexByte(text, '\n') < 0 { // its lines may end in a carriage return alone
+		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
+	}
 	b.folded = fold(b.folded[:0], text)
 	return matchLines(text, b.folded, needle, limit), nil
 }

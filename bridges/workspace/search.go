@@ -3,6 +3,7 @@ package workspace
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io/fs"
 	"os"
 	"path"
@@ -54,6 +55,7 @@ type Skipped struct {
 	CloudOnly  int  `json:"cloudOnly,omitzero"`
 	Unreadable int  `json:"unreadable,omitzero"`
 	TooLarge   int  `json:"tooLarge,omitzero"`
+	NotText    int  `json:"notText,omitzero"`
 	OutOfTime  bool `json:"outOfTime,omitzero"`
 }
 
@@ -180,8 +182,10 @@ func (s *search) collect(ctx context.Context, r *reading) {
 		return
 	}
 	switch {
-	case r.err == errTooLargeToSearch: //nolint:errorlint // never wrapped
+	case errors.Is(r.err, errTooLargeToSearch):
 		s.out.Skipped.TooLarge++
+	case errors.Is(r.err, errNothingToSearch):
+		s.out.Skipped.NotText++
 	case r.err != nil:
 		s.out.Skipped.Unreadable++
 	}

@@ -54,9 +54,9 @@ func (c charset) encode(text []byte) []byte {
 
 // document is a whole file.
 type document struct {
-	charset charset
-	text    string
-	isText  bool
+	charset       charset
+	text, lineEnd string
+	isText        bool
 }
 
 func parse(raw []byte) document {
@@ -65,7 +65,7 @@ func parse(raw []byte) document {
 	if !isText {
 		return document{}
 	}
-	return document{c, string(text), true}
+	return document{c, string(text), lineEndOf(text), true}
 }
 
 // bytesOf returns text as a file in d's own charset.
@@ -76,15 +76,24 @@ func (d document) bytesOf(text string) []byte {
 	return append([]byte(d.charset.mark), d.charset.encode([]byte(text))...)
 }
 
-// withLineEnds returns text with the line end that most of d's lines have.
-func (d document) withLineEnds(text string) string {
-	crlf, all := strings.Count(d.text, "\r\n"), strings.Count(d.text, "\n")
-	switch {
-	case 2*crlf > all:
-		return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\n", "\r\n")
-	case all > 0:
-		return strings.ReplaceAll(text, "\r\n", "\n")
+// lineEndOf returns the line end that most of text's lines have, or "" if it has none.
+func lineEndOf(text []byte) string {
+	switch feeds := bytes.Count(text, []byte("\n")); {
+	case feeds == 0 && bytes.IndexByte(text, '\r') >= 0:
+		return "\r"
+	case feeds == 0:
+		return ""
+	case 2*bytes.Count(text, []byte("\r\n")) > feeds:
+		return "\r\n"
 	default:
+		return "\n"
+	}
+}
+
+// withLineEnds returns text with d's own line end.
+func (d document) withLineEnds(text string) string {
+	if d.lineEnd == "" {
 		return text
 	}
+	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\n", d.lineEnd)
 }

@@ -29,7 +29,7 @@ var savings = map[string]func(string) string{
 
 func TestANoteIsTextAndKeepsItsBytesHoweverItWasSaved(t *testing.T) {
 	for name, save := range savings {
-		for ending, eol := range map[string]string{"LF": "\n", "CRLF": "\r\n"} {
+		for ending, eol := range map[string]string{"LF": "\n", "CRLF": "\r\n", "CR": "\r"} {
 			t.Run(name+" "+ending, func(t *testing.T) {
 				lines := func(text string) string { return strings.ReplaceAll(text, "\n", eol) }
 				const head = "---\ntags:  [ é ]\t\n---\n"
@@ -92,5 +92,6 @@ func TestSearchIsLiteralOrderedBoundedAndFresh(t *testing.T) {
 	v.call("search", "query", "a.c", "path", "a").Is("output.hits.#.relativePath", `["a/z.md"]`)
 	require.Regexp(t, `^…É{40,60} needle y{90,110}…$`, v.call("search", "query", "NEEDLE").Get("output.hits.0.snippet"))
 	v.Write("b.md", "x\nnew\n")
-	v.call("search", "query", "new").Is("output.hits.#", "1")
+	v.Write("b.pdf", "new\x00")
+	v.agent.Call("notes.search", `{"query":"new","limit":5.0}`).Is("output.hits.#", "1", "output.skipped.notText", "1")
 }

@@ -99,7 +99,7 @@ func parse(r io.Reader) (Settings, error) {
 	}
 	s := Default
 	err = json.Unmarshal(text, &s, json.RejectUnknownMembers(true), json.MatchCaseInsensitiveNames(true),
-		json.WithUnmarshalers(json.UnmarshalFromFunc(refuseNull)))
+		json.WithUnmarshalers(json.JoinUnmarshalers(json.UnmarshalFromFunc(refuseNull), wire.WholeNumbers)))
 	if err != nil {
 		return Settings{}, fmt.Errorf("line %d: %w", 1+bytes.Count(text[:offset(err)], []byte("\n")), wire.Explain(err))
 	}

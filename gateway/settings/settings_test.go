@@ -24,7 +24,7 @@ func TestAFileAsPeopleSaveItGivesTheSameSettings(t *testing.T) {
 	want := settings.Default
 	want.CallsPerSecond = 5
 	for _, text := range []string{
-		`{"callsPerSecond":5}`,
+		`{"callsPerSecond":5}`, `{"callsPerSecond":5.0, "tokenLifetimeMs":9e5}`,
 		"\ufeff{\r\n\t\"callsPerSecond\": 5,\r\n}\r\n",
 		"// slower\n{ /* a test */ \"CallsPerSecond\": 5 } // the end",
 		"\xff\xfe" + strings.Join(strings.Split(`{"callsPerSecond":5}`, ""), "\x00") + "\x00",
@@ -39,6 +39,7 @@ func TestAMistakeIsNamed(t *testing.T) {
 	for text, named := range map[string]string{
 		"{\n\"callsPerSecnd\": 5}":                `line 2: "callsPerSecnd" is not a known key`,
 		`{"callsPerSecond": "5"}`:                 "must be a whole number",
+		`{"callsPerSecond": 0.5}`:                 "must be a whole number",
 		`{"callsPerSecond": null}`:                "must be a whole number",
 		`{"callsPerSecond": -1}`:                  "0 (no limit) or more",
 		`{"callsPerSecond":1,"callspersecond":0}`: "twice",

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -35,7 +37,28 @@ func decode(data []byte, v any, options ...json.Options) error {
 	if tooDeep(data) {
 		return ErrTooDeep
 	}
-	return Explain(json.Unmarshal(data, v, options...))
+	return Explain(json.Unmarshal(data, v, append(options, wholeNumbers)...))
+}
+
+// WholeNumbers reads 5.0 and 6e4 as the integers that JSON Schema says they are.
+var WholeNumbers = json.JoinUnmarshalers(json.UnmarshalFromFunc(wholeNumber[int]), json.UnmarshalFromFunc(wholeNumber[int64]))
+
+var wholeNumbers = json.WithUnmarshalers(WholeNumbers)
+
+func wholeNumber[T int | int64](dec *jsontext.Decoder, n *T) error {
+	if dec.PeekKind() != '0' {
+		return errors.ErrUnsupported // which leaves it to the library
+	}
+	text, err := dec.ReadValue()
+	if err != nil {
+		return err
+	}
+	whole, err := strconv.ParseInt(string(text), 10, 64)
+	if f, floatErr := strconv.ParseFloat(string(text), 64); err != nil && floatErr == nil && f == math.Trunc(f) && math.Abs(f) < 1<<53 {
+		whole, err = int64(f), nil
+	}
+	*n = T(whole)
+	return err
 }
 
 func tooDeep(data []byte) bool {
