@@ -18,12 +18,14 @@ var layers = [][]string{
 	{"gatewaytest"},
 	{""},
 	{"httpapi"},
+	{"console"},
 	{"manage"},
 	{"invoke"},
 	{"authority", "undo"},
 	{"catalog", "audit", "blob", "settings"},
 	{"policy", "input", "keyring", "source", "events", "client", "store", "platform/stub"},
-	{"wire", "platform", "durable", "plain"},
+	{"platform"},
+	{"wire", "durable", "plain"},
 }
 
 // layerOf returns -1 for a package that is not in layers.

@@ -204,8 +204,28 @@ func TestConnectingAgainKeepsANarrowedGrantNarrow(t *testing.T) {
 	w := newWorld(t)
 	w.Admin("PUT", "grants",
 		`{"agentId":"helper","grants":{"notes.read":{"decision":"allow","constraint":{"allow":{"field":"path","values":["Work/b.md"]}}}}}`).OK()
-	w.Admin("POST", "agents/connect", `{"agentId":"helper","capabilities":["notes.read"]}`).OK()
-	w.helper.Call("notes.read", `{"path":"Work/b.md"}`).OK()
+	w.Approve(w.helper.Call("notes.read", readA).Waits(), `"trustWindow":{"kind":"custom","ms":60000}`).OK()
+	w.Sleep(time.Minute)
+	for range 2 {
+		w.Admin("POST", "agents/connect", `{"agentId":"helper","capabilities":["notes.read"]}`).OK()
+		w.helper.Handshake().OK()
+		w.helper.Call("notes.read", `{"path":"Work/b.md"}`).OK()
+		w.helper.Call("notes.read", readA).Waits()
+		w.Admin("POST", "revoke-all", "").OK()
+	}
+}
+
+func TestACardThatAnothersFolderSettlesIsStillHeldToItsPreview(t *testing.T) {
+	w := newWorld(t)
+	w.helper.Call("notes.write", writeA).Waits()
+	w.notes.Write("a.md", "the owner's edit\n")
+	w.Approve(w.helper.Call("notes.write", `{"path":"b.md","content":""}`).Waits(), `"takeOffer":true`).OK()
+	w.helper.Call("notes.write", writeA).Because(wire.ReasonStale)
+}
+
+func TestMakingASourcesReadsAskEndsTheirGrants(t *testing.T) {
+	w := newWorld(t)
+	w.Admin("POST", "sources/notes/reconfigure", `{"approval":"ask"}`).OK()
 	w.helper.Call("notes.read", readA).Waits()
 }
 

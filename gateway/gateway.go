@@ -17,6 +17,8 @@ import (
 
 	"plexus/gateway/authority"
 	"plexus/gateway/catalog"
+	"plexus/gateway/console"
+	"plexus/gateway/durable"
 	"plexus/gateway/events"
 	"plexus/gateway/httpapi"
 	"plexus/gateway/invoke"
@@ -40,8 +42,15 @@ type Config struct {
 	// Private lists folders, beside Home, that no source may expose.
 	Private []string
 	Log     *slog.Logger
+	// KeepSettings leaves the settings as they were last in force, whatever their file says.
+	KeepSettings bool
 	// Now is the system's clock if nil.
 	Now wire.Clock
+	// Desktop is set in the app. It guards the gateway against agents that have the
+	// state folder: the CLI gets only a pass, and a wider setting must be confirmed.
+	Desktop platform.Attendant
+	// SetUpAgent installs and enrolls an agent's launcher for the console.
+	SetUpAgent console.SetUp
 	// OnRequest, if not nil, is called as each request arrives.
 	OnRequest func()
 }
@@ -51,7 +60,9 @@ type Gateway struct {
 	URL wire.BaseURL
 	// Manager does the owner's operations in-process.
 	Manager *manage.Manager
+	Console *console.Console
 
+	settings settings.Settings // as the file has them, or zero if it was not read
 	listener net.Listener
 	server   *http.Server
 	closers  []func() error // in the order of opening
@@ -85,30 +96,38 @@ func (g *Gateway) open(ctx context.Context, config Config) error {
 		return err
 	}
 	g.onClose(lock.Close)
-	accepted, err := settings.Load(config.Home.path(settings.FileName))
-	if err != nil {
-		return err
+	if !config.KeepSettings {
+		if g.settings, err = settings.Load(config.Home.path(settings.FileName)); err != nil {
+			return err
+		}
 	}
 	if err := g.listen(ctx, config); err != nil {
 		return err
 	}
-	state, err := g.openState(ctx, config)
+	bus := &events.Bus{}
+	state, err := g.openState(ctx, config, bus)
 	if err != nil {
 		return err
 	}
 
-	bus := &events.Bus{}
 	connectors := &catalog.Connectors{
 		Kinds: config.Connectors, Platform: config.Platform, Private: append([]string{string(config.Home)}, config.Private...),
 	}
 	auth, err := authority.Open(ctx, authority.Options{
 		DB: state.db, Secrets: config.Platform.Secrets(), Keys: state.keys, Audit: state.audit, Events: bus,
-		Connectors: connectors, CardContent: state.cards, Settings: accepted, Now: config.Now, Log: config.Log,
+		Connectors: connectors, CardContent: state.cards, Settings: g.settings, Guarded: config.Desktop != nil,
+		Now: config.Now, Log: config.Log,
 	})
 	if err != nil {
 		return cannotOpen(config.Home, err)
 	}
 	g.onClose(auth.Close)
+	if config.Desktop != nil {
+		// A full disk costs the CLI its pass, and must not cost the owner the app.
+		if err := durable.WriteFile(config.Home.path(passName), []byte(auth.Pass()+"\n"), 0o600); err != nil {
+			config.Log.Warn("the command line cannot reach this gateway", "error", err)
+		}
+	}
 	copies := undo.Store{Shelf: state.undo}
 	pipeline := invoke.New(invoke.Options{
 		Authority: auth, Audit: state.audit, DB: state.db, Events: bus, Undo: copies, Results: state.results,
@@ -116,9 +135,12 @@ func (g *Gateway) open(ctx context.Context, config Config) error {
 	})
 	g.Manager = &manage.Manager{
 		Authority: auth, Pipeline: pipeline, Audit: state.audit, Connectors: connectors, Copies: copies, BaseURL: g.URL, Now: config.Now,
+		Events: bus, Desktop: config.Desktop,
 	}
+	g.Console = console.New(g.Manager, config.SetUpAgent)
 	g.prepareServer(ctx, config, httpapi.New(httpapi.Options{
-		Authority: auth, Pipeline: pipeline, Manager: g.Manager, Events: bus, BaseURL: g.URL, Now: config.Now, Log: config.Log,
+		Authority: auth, Pipeline: pipeline, Manager: g.Manager, Console: g.Console, Events: bus,
+		BaseURL: g.URL, Now: config.Now, Log: config.Log,
 	}))
 	g.onClose(func() error { pipeline.Close(); return nil })
 	return nil
@@ -168,7 +190,12 @@ func (g *Gateway) prepareServer(ctx context.Context, config Config, routes http.
 
 // Run serves until ctx ends or the gateway is closed, and then closes it.
 func (g *Gateway) Run(ctx context.Context) error {
-	go g.Manager.Sources(ctx) // learns each source's health, off the way to the first answer
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	// None of this may hold up the first answer.
+	go g.Manager.ProbeSources(ctx)
+	go g.Manager.Recover(ctx)
+	go g.Manager.ProposeSettings(ctx, g.settings) //nolint:errcheck // a no leaves the narrower settings in force
 	stop := context.AfterFunc(ctx, func() { _ = g.Close() })
 	defer stop()
 	if err := g.server.Serve(g.listener); !errors.Is(err, http.ErrServerClosed) {

@@ -25,6 +25,7 @@ type Home string
 const (
 	lockName    = "lock"
 	addressName = "address"
+	passName    = "cli-pass"
 	auditName   = "audit"
 	blobsName   = "blobs"
 )
@@ -90,6 +91,13 @@ func (h Home) Address() (wire.BaseURL, error) {
 	}
 	address, err := os.ReadFile(h.path(addressName))
 	return wire.BaseURL(strings.TrimSpace(string(address))), err
+}
+
+// Pass returns the CLI's credential for a folder that the app keeps. For any other
+// folder the error is [fs.ErrNotExist].
+func (h Home) Pass() (string, error) {
+	pass, err := os.ReadFile(h.path(passName))
+	return strings.TrimSpace(string(pass)), err
 }
 
 // VerifyAudit checks the record's hash chain without a running gateway.

@@ -94,7 +94,10 @@ func newWorld(t *testing.T) *world {
 	t.Helper()
 	t.Parallel()
 	l := &lab{entered: make(chan struct{}, 1024), release: make(chan struct{})}
-	apple := source.Connector{Kind: "apple-calendar", Provenance: wire.FirstParty, Needs: platform.EventKit}
+	apple := source.Connector{Kind: "apple-calendar", Provenance: wire.FirstParty, Needs: func(p platform.Platform) error {
+		_, err := p.Calendar()
+		return err
+	}}
 	w := &world{Gateway: gatewaytest.Start(t, append(bridges.All(), l.connector(), apple)...), lab: l}
 	w.notes = w.Share("notes", "a.md", "old\n", "Work/b.md", "b\n")
 	w.Admin("POST", "sources", `{"id":"lab","kind":"lab"}`).OK()

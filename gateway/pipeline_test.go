@@ -165,3 +165,11 @@ func TestAppleSourcesAreUnavailableOnTheStubPlatform(t *testing.T) {
 	w.Admin("GET", "connectors", "").Is(`connectors.#(available==false)#.kind`, `["apple-calendar"]`)
 	w.Admin("POST", "sources", `{"id":"apple-calendar","kind":"apple-calendar"}`).Says("only in the macOS app")
 }
+
+func TestAWriteIsRecordedEvenIfTheRecordWasRemoved(t *testing.T) {
+	w := newWorld(t)
+	w.helper.Trust("notes.write")
+	require.NoError(t, os.RemoveAll(w.Path("audit")))
+	require.NotEmpty(t, w.Holding(w.helper.Call("notes.write", writeA).OK().Get("auditId")))
+	w.Admin("GET", "audit/verify", "").Is("ok", "false")
+}

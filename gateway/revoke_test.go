@@ -17,7 +17,6 @@ var revocations = map[string][3]string{
 	"grants":   {"POST", "revoke", `{"agentId":"helper","allCapabilities":true}`},
 	"agent":    {"POST", "agents/revoke", `{"agentId":"helper"}`},
 	"subset":   {"POST", "agents/connect", `{"agentId":"helper","capabilities":[]}`},
-	"without":  {"POST", "agents/connect", `{"agentId":"helper","extend":true,"without":["lab.wait"]}`},
 	"exposure": {"POST", "exposure/lab.wait", `{"enabled":false}`},
 	"disable":  {"POST", "sources/lab/disable", ""},
 	"remove":   {"DELETE", "sources/lab", ""},

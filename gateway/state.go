@@ -8,6 +8,7 @@ import (
 	"plexus/gateway/audit"
 	"plexus/gateway/authority"
 	"plexus/gateway/blob"
+	"plexus/gateway/events"
 	"plexus/gateway/invoke"
 	"plexus/gateway/keyring"
 	"plexus/gateway/platform"
@@ -23,7 +24,7 @@ type state struct {
 	cards, undo, results *blob.Shelf
 }
 
-func (g *Gateway) openState(ctx context.Context, config Config) (*state, error) {
+func (g *Gateway) openState(ctx context.Context, config Config, bus *events.Bus) (*state, error) {
 	var s state
 	var err error
 	if s.keys, err = openKeys(config); err != nil {
@@ -33,7 +34,9 @@ func (g *Gateway) openState(ctx context.Context, config Config) (*state, error) 
 		return nil, cannotOpen(config.Home, fmt.Errorf("%s: %w", store.FileName, err))
 	}
 	g.onClose(s.db.Close)
-	s.audit, err = audit.Open(audit.Options{Dir: config.Home.path(auditName), MAC: s.keys.Audit, Now: config.Now, Log: config.Log})
+	s.audit, err = audit.Open(audit.Options{
+		Dir: config.Home.path(auditName), MAC: s.keys.Audit, Now: config.Now, Log: config.Log, OnHealth: bus.Owner.Raise,
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -59,6 +62,8 @@ func openKeys(config Config) (*keyring.Keys, error) {
 	sealed, stored := sealErr == nil, store.Exists(config.Home.path(store.FileName))
 	keys, err := keyring.Load(secrets)
 	switch {
+	case sealErr != nil && !errors.Is(sealErr, platform.ErrNoSecret):
+		return nil, sealErr
 	case sealed && !stored:
 		return nil, fmt.Errorf("%s is missing or empty", store.FileName)
 	case errors.Is(err, platform.ErrNoSecret) && stored:
@@ -69,8 +74,23 @@ func openKeys(config Config) (*keyring.Keys, error) {
 	return keys, err
 }
 
-func cannotOpen(home Home, cause error) error {
-	return fmt.Errorf("cannot open the state in %s: %w.\n"+
+// StateError reports a state folder that cannot be used as it is.
+type StateError struct {
+	Home Home
+	Err  error
+}
+
+func (e *StateError) Error() string {
+	return fmt.Sprintf("cannot open the state in %s: %v.\n"+
 		"Nothing was replaced. If the disk is full or read-only, mend that. Otherwise restore the folder from a backup, "+
-		"or move it aside to start afresh", home, cause)
+		"or start afresh with it moved aside", e.Home, e.Err)
+}
+
+func (e *StateError) Unwrap() error { return e.Err }
+
+func cannotOpen(home Home, cause error) error {
+	if errors.Is(cause, platform.ErrLocked) {
+		return cause
+	}
+	return &StateError{home, cause}
 }

@@ -1,5 +1,5 @@
-// Package headless joins the gateway, the bridges and the stub platform into the
-// Plexus that runs without a menu bar, and finds it again for the owner's CLI.
+// Package headless runs Plexus without a menu bar, on the stub platform, and finds
+// a running gateway for the owner's CLI.
 package headless
 
 import (
@@ -8,8 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 
-	"plexus/app/memory"
-	"plexus/bridges"
+	"plexus/app"
 	"plexus/gateway"
 	"plexus/gateway/authority"
 	"plexus/gateway/client"
@@ -18,16 +17,27 @@ import (
 	"plexus/gateway/wire"
 )
 
-// Open opens a gateway on home. Port zero picks a free one. No source can reach
-// home, the launchers' credentials or anything in private.
-func Open(ctx context.Context, home gateway.Home, port int, log *slog.Logger, private ...string) (*gateway.Gateway, error) {
-	if wallet, err := client.FindWallet(); err == nil {
-		private = append(private, string(wallet))
+// ErrDesktop refuses a state folder whose keys are in the app's secret store.
+var ErrDesktop = errors.New("this state folder belongs to the Plexus app, which alone has its keys. " +
+	"Open the app, or set PLEXUS_HOME to another folder")
+
+// Open opens a gateway on home. Port zero picks a free one.
+func Open(ctx context.Context, home gateway.Home, port int, log *slog.Logger) (*gateway.Gateway, error) {
+	return open(ctx, gateway.Config{Home: home, Port: port, Log: log})
+}
+
+func open(ctx context.Context, config gateway.Config) (*gateway.Gateway, error) {
+	if IsDesktop(config.Home) {
+		return nil, ErrDesktop
 	}
-	return gateway.New(ctx, gateway.Config{
-		Home: home, Port: port, Platform: platformOf(home), Connectors: bridges.All(), Private: private,
-		Log: log, OnRequest: new(memory.Pacer).Request,
-	})
+	config.Platform = platformOf(config.Home)
+	return gateway.New(ctx, app.Complete(config))
+}
+
+// IsDesktop reports whether the app keeps home.
+func IsDesktop(home gateway.Home) bool {
+	_, err := home.Pass()
+	return err == nil
 }
 
 func platformOf(home gateway.Home) platform.Platform { return stub.Platform(home) }
@@ -38,6 +48,9 @@ func Owner(home gateway.Home) (client.Owner, error) {
 	url, err := home.Address()
 	if err != nil {
 		return client.Owner{}, err
+	}
+	if pass, err := home.Pass(); err == nil {
+		return client.Owner{URL: url, Key: pass}, nil
 	}
 	key, err := platformOf(home).Secrets().Get(authority.KeyName)
 	if errors.Is(err, platform.ErrNoSecret) {
@@ -52,9 +65,10 @@ func HasState(home gateway.Home) bool {
 	return err == nil
 }
 
-// Briefly runs a gateway on home, on a free port, for as long as work takes.
+// Briefly runs a gateway on home, on a free port, for as long as work takes. No source
+// can reach anything in private.
 func Briefly(ctx context.Context, home gateway.Home, work func(client.Owner) error, private ...string) error {
-	g, err := Open(ctx, home, 0, slog.New(slog.DiscardHandler), private...)
+	g, err := open(ctx, gateway.Config{Home: home, Log: slog.New(slog.DiscardHandler), Private: private, KeepSettings: true})
 	if err != nil {
 		return err
 	}
@@ -70,5 +84,8 @@ func Briefly(ctx context.Context, home gateway.Home, work func(client.Owner) err
 
 // VerifyAudit checks the record of a gateway that is not running.
 func VerifyAudit(home gateway.Home) (wire.ChainReport, error) {
+	if IsDesktop(home) {
+		return wire.ChainReport{}, ErrDesktop
+	}
 	return home.VerifyAudit(platformOf(home))
 }

@@ -10,7 +10,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -48,9 +50,9 @@ func For(agentID, dir string) (Launcher, error) {
 	if err != nil {
 		return Launcher{}, err
 	}
-	l := Launcher{engine: filepath.Join(filepath.Dir(self), engineName)}
+	l := Launcher{engine: filepath.Join(Programs(self), engineName)}
 	if !isEngine(l.engine) {
-		return Launcher{}, fmt.Errorf("%s is missing from %s; install both programs with: make install", engineName, filepath.Dir(self))
+		return Launcher{}, fmt.Errorf("%s is missing from %s; install both programs with: make install", engineName, Programs(self))
 	}
 	if dir == "" {
 		dir, err = defaultDir(filepath.Dir(self))
@@ -64,9 +66,20 @@ func For(agentID, dir string) (Launcher, error) {
 	return l, err
 }
 
+// Programs returns the folder of the command-line programs that came with the
+// executable at self. In the app's bundle they are signed apart, in Helpers.
+func Programs(self string) string {
+	dir := filepath.Dir(self)
+	if contents, ok := strings.CutSuffix(dir, ".app/Contents/MacOS"); ok {
+		return contents + ".app/Contents/Helpers"
+	}
+	return dir
+}
+
 func defaultDir(beside string) (string, error) {
 	searched := slices.ContainsFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool { return sameFile(dir, beside) })
-	if searched && unix.Access(beside, unix.W_OK) == nil {
+	// A file added to a bundle would break its signature.
+	if searched && !strings.Contains(beside, ".app/Contents/") && unix.Access(beside, unix.W_OK) == nil {
 		return beside, nil
 	}
 	home, err := os.UserHomeDir()
@@ -84,8 +97,8 @@ func sameFile(a, b string) bool {
 	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
-// Install writes the launcher, or brings it up to date.
-func (l Launcher) Install() error {
+// install writes the launcher, or brings it up to date.
+func (l Launcher) install() error {
 	engine, err := os.Open(l.engine)
 	if err != nil {
 		return err
@@ -107,5 +120,10 @@ func (l Launcher) Command() string {
 	if found, err := exec.LookPath(name); err == nil && sameFile(found, l.Path) {
 		return name
 	}
-	return l.Path
+	if safeInShell.MatchString(l.Path) {
+		return l.Path
+	}
+	return "'" + strings.ReplaceAll(l.Path, "'", `'\''`) + "'"
 }
+
+var safeInShell = regexp.MustCompile(`^[\w./-]+$`)

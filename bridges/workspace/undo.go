@@ -3,6 +3,7 @@ package workspace
 import (
 	"bytes"
 	"context"
+	"errors"
 	"path"
 	"slices"
 
@@ -20,6 +21,8 @@ type wayBack struct {
 	Path string `json:"path"`
 	// Written is the digest of the file as the write left it.
 	Written string `json:"written"`
+	// Basis is that of the file before it.
+	Basis   string `json:"basis"`
 	Created bool   `json:"created,omitzero"`
 	// Folders counts those that were made for a new file.
 	Folders int `json:"folders,omitzero"`
@@ -29,14 +32,9 @@ type wayBack struct {
 }
 
 func undoOf(before version, after []byte, newFolders int) ([]byte, error) {
-	w := wayBack{Path: before.path, Written: digest(after), Created: before.info == nil, Folders: newFolders}
-	old, shared := before.raw, min(len(before.raw), len(after))
-	for w.Head < shared && old[w.Head] == after[w.Head] {
-		w.Head++
-	}
-	for w.Head+w.Tail < shared && old[len(old)-1-w.Tail] == after[len(after)-1-w.Tail] {
-		w.Tail++
-	}
+	w := wayBack{Path: before.path, Written: digest(after), Basis: before.basis(), Created: before.info == nil, Folders: newFolders}
+	old := before.raw
+	w.Head, w.Tail = sharedEnds(old, after)
 	header, err := json.Marshal(w)
 	return slices.Concat(header, []byte("\n"), old[w.Head:len(old)-w.Tail]), err
 }
@@ -44,14 +42,31 @@ func undoOf(before version, after []byte, newFolders int) ([]byte, error) {
 var errChangedSince = source.Fail(wire.ReasonStale,
 	"The file has changed since that write, and undoing it would lose the later change. If an agent made that change, undo it first.")
 
+func parseWayBack(state []byte) (w wayBack, replaced []byte, err error) {
+	header, replaced, _ := bytes.Cut(state, []byte("\n"))
+	err = json.Unmarshal(header, &w)
+	return w, replaced, err
+}
+
+// Recover implements [source.Undoer].
+func (f *folder) Recover(ctx context.Context, state []byte) (untouched bool, err error) {
+	w, _, err := parseWayBack(state)
+	if err != nil {
+		return false, err
+	}
+	return at(ctx, f, w.Path, func(p *place) (bool, error) {
+		now, err := p.load()
+		return err == nil && now.basis() == w.Basis, errors.Join(err, durable.Sweep(p.dir))
+	})
+}
+
 // Undo implements [source.Undoer].
 func (f *folder) Undo(ctx context.Context, state []byte) error {
-	header, replaced, _ := bytes.Cut(state, []byte("\n"))
-	var w wayBack
-	if err := json.Unmarshal(header, &w); err != nil {
+	w, replaced, err := parseWayBack(state)
+	if err != nil {
 		return err
 	}
-	_, err := at(ctx, f, w.Path, func(p *place) (struct{}, error) {
+	_, err = at(ctx, f, w.Path, func(p *place) (struct{}, error) {
 		now, err := p.load()
 		switch {
 		case err != nil:

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -54,25 +53,6 @@ func (c *cli) showAgents(agents []wire.Agent) {
 			case !a.MutedUntil.IsZero():
 				state = "muted for " + timeLeft(a.MutedUntil)
 			}
-			return []string{a.AgentID, state, bySource(a.Capabilities)}
+			return []string{a.AgentID, state, wire.BySource(a.Capabilities)}
 		})
-}
-
-// bySource shortens sorted ids: "notes: list, read; mail: search".
-func bySource(ids []string) string {
-	var text strings.Builder
-	previous := ""
-	for _, id := range ids {
-		source, name, _ := strings.Cut(id, ".")
-		switch previous {
-		case source:
-			text.WriteString(", " + name)
-		case "":
-			text.WriteString(source + ": " + name)
-		default:
-			text.WriteString("; " + source + ": " + name)
-		}
-		previous = source
-	}
-	return text.String()
 }

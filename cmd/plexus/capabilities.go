@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -18,15 +19,26 @@ func entryOf(all wire.Entries, id string) *wire.Entry {
 	return nil
 }
 
-// expand replaces each source's id with those of its capabilities. Any other name
+// idsOf leaves the skills out.
+func idsOf(all wire.Entries) []string {
+	var ids []string
+	for _, e := range all.Entries {
+		if e.Kind == wire.KindCapability {
+			ids = append(ids, e.ID)
+		}
+	}
+	return ids
+}
+
+// expand replaces each source's id with its capabilities among known. Any other name
 // stays, for the gateway to take or to name as a typo.
-func expand(all wire.Entries, named []string) []string {
+func expand(known, named []string) []string {
 	var ids []string
 	for _, name := range named {
 		before := len(ids)
-		for _, e := range all.Entries {
-			if e.Source == name && e.Kind == wire.KindCapability {
-				ids = append(ids, e.ID)
+		for _, id := range known {
+			if strings.HasPrefix(id, name+".") {
+				ids = append(ids, id)
 			}
 		}
 		if len(ids) == before {

@@ -16,8 +16,11 @@ func (s *screen) showCard(card wire.Card) {
 	s.sayIn(faint, "%s, asked at %s, waits for another %s", card.PendingID, when(card.CreatedAt), timeLeft(card.ExpiresAt))
 	for _, n := range card.PendingNarration {
 		s.sayIn(bold, "%s", n.Summary)
-		s.sayIn(faint, "%s: %s, %s sensitivity, %s", n.ID, join(n.Verbs, " and "), n.Sensitivity, n.Provenance)
+		if n.ID != "" {
+			s.sayIn(faint, "%s: %s, %s sensitivity, %s", n.ID, join(n.Verbs, " and "), n.Sensitivity, n.Provenance)
+		}
 	}
+	s.quote(strings.Join(card.Terms, "\n"), plainLine)
 	if card.AgentPurpose != "" {
 		s.say("Why, in its own words:")
 		s.quote(card.AgentPurpose, plainLine)
@@ -65,52 +68,30 @@ func diffLine(line string) style {
 	return map[byte]style{'+': green, '-': red, '@': faint}[line[0]]
 }
 
-// choice is one way to answer a card.
-type choice struct {
-	// key picks it at a prompt, and command does the same from a shell.
-	key, command string
-	words        string
-	answer       wire.Answer
+// keyOf picks each choice at a prompt.
+var keyOf = map[wire.ChoiceKind]string{
+	wire.ChooseOnce: "y", wire.ChooseOffer: "f", wire.ChooseWindow: "w", wire.ChooseDeny: "n", wire.ChooseMute: "m",
 }
 
-// choicesFor lists the ways to answer a card, from the narrowest approval to denial.
-func choicesFor(card wire.Card) []choice {
-	approve := "plexus approve " + card.PendingID
-	choices := []choice{{"y", approve + " --once", "allow once", wire.Answer{TrustWindow: wire.Once}}}
-	window, atFloor := card.PendingNarration[0].DefaultTrustWindow, false
-	for _, n := range card.PendingNarration {
-		window, atFloor = window.Shortest(n.DefaultTrustWindow), atFloor || n.Sensitivity == wire.High || slices.Contains(n.Verbs, wire.Execute)
+// choicesFor leaves out a choice that lifts the floor: that takes more than one key.
+func choicesFor(card wire.Card) []wire.Choice {
+	return slices.DeleteFunc(card.Choices(), func(ch wire.Choice) bool { return ch.Answer.Confirm != "" })
+}
+
+// commandFor returns the command that gives an answer.
+func commandFor(id string, answer wire.Answer) string {
+	command := fmt.Sprintf("plexus %s %s", answer.Action, id)
+	switch {
+	case answer.Mute:
+		return command + " --mute"
+	case answer.TakeOffer:
+		return command + " --folder"
+	case answer.TrustWindow == wire.Once:
+		return command + " --once"
+	case !answer.TrustWindow.IsZero():
+		return command + " --for " + flagText(answer.TrustWindow)
 	}
-	if window == wire.Once {
-		choices[0].command, window = approve, wire.OneHour
-	}
-	if offer := card.Offer; offer != nil && offer.Confirm == "" {
-		where := fmt.Sprintf("in %q", offer.Folder)
-		if offer.Folder == "." {
-			where = "anywhere in the shared folder"
-		}
-		choices = append(choices, choice{
-			"f", approve + " --folder", fmt.Sprintf("allow %s %s %s", bySource(slices.Sorted(slices.Values(offer.Capabilities))), where, offer.TrustWindow),
-			wire.Answer{TakeOffer: true},
-		})
-	}
-	if !atFloor {
-		what := "all of this"
-		if card.Input != nil {
-			what = card.Capabilities[0] + " with any input"
-		}
-		choices = append(choices, choice{
-			"w", approve + " --for " + flagText(window), fmt.Sprintf("allow %s %s", what, window), wire.Answer{TrustWindow: window},
-		})
-	}
-	for i := range choices {
-		choices[i].answer.Action = wire.ActionApprove
-	}
-	deny := "plexus deny " + card.PendingID
-	return append(choices,
-		choice{"n", deny, "deny", wire.Answer{Action: wire.ActionDeny}},
-		choice{"m", deny + " --mute", "deny, and mute " + card.AgentID + " for an hour", wire.Answer{Action: wire.ActionDeny, Mute: true}},
-	)
+	return command
 }
 
 func (s *screen) showAnswered(answered wire.Answered) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -67,9 +68,13 @@ func (c *cli) evenIfStopped(run ownerFunc) runFunc {
 
 func findOwner(home gateway.Home) (client.Owner, error) {
 	owner, err := headless.Owner(home)
-	if errors.Is(err, gateway.ErrNotRunning) {
-		err = fmt.Errorf("%w on %s. Start one with: plexus serve", gateway.ErrNotRunning, home)
+	switch {
+	case errors.Is(err, gateway.ErrNotRunning) && headless.IsDesktop(home):
+		err = fmt.Errorf("%w, so no agent can call. Open the Plexus app; if it is open, its menu says what is wrong", gateway.ErrNotRunning)
+	case errors.Is(err, gateway.ErrNotRunning):
+		err = fmt.Errorf("%w on %s. Open the Plexus app, or start one with: plexus serve", gateway.ErrNotRunning, home)
 	}
+	owner.Waiting = func() { fmt.Fprintln(os.Stderr, "Waiting for you to confirm this in the Plexus app.") }
 	return owner, err
 }
 

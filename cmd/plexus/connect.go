@@ -1,10 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -81,7 +80,11 @@ func (c *cli) runConnect(ctx context.Context, owner client.Owner, agent string, 
 	if err != nil {
 		return err
 	}
-	connected, err := o.give(ctx, owner, agent)
+	req, err := o.request(ctx, owner, agent)
+	if err != nil {
+		return err
+	}
+	connected, err := owner.Connect(ctx, req)
 	if err != nil {
 		return err
 	}
@@ -94,9 +97,9 @@ func (c *cli) runConnect(ctx context.Context, owner client.Owner, agent string, 
 			c.say("  %s", reply.Code)
 		})
 	}
-	enrolled, err := enrollHere(ctx, owner, connected, o.reenroll)
-	if err == nil && enrolled {
-		reply.Launcher, err = command.Path, command.Install()
+	enrolled, err := command.SetUp(ctx, owner.URL, connected, o.reenroll)
+	if enrolled {
+		reply.Launcher = command.Path
 	}
 	if err != nil {
 		return fmt.Errorf("%s is connected, but its command is not set up: %w", agent, err)
@@ -111,79 +114,30 @@ func (c *cli) runConnect(ctx context.Context, owner client.Owner, agent string, 
 	})
 }
 
-// give shares the folders and connects the agent. If that fails, it removes the
-// sources that it added.
-func (o connectOptions) give(ctx context.Context, owner client.Owner, agent string) (wire.Connected, error) {
-	var connected wire.Connected
-	shared, added, err := shareFolders(ctx, owner, o.folders)
-	if err == nil {
-		connected, err = o.connect(ctx, owner, agent, slices.Concat(shared, o.allow))
+// request turns the flags into one request, which the app confirms as one.
+func (o connectOptions) request(ctx context.Context, owner client.Owner, agent string) (wire.ConnectRequest, error) {
+	req := wire.ConnectRequest{
+		AgentID: agent, Capabilities: append([]string{}, o.standing...), Standing: o.standing,
+		Extend: !o.replace, ReadOnly: o.readOnly, TrustWindow: o.window,
 	}
-	if err != nil {
-		for _, id := range added {
-			_, removeErr := owner.RemoveSource(ctx, id)
-			err = errors.Join(err, removeErr)
+	all, capabilitiesErr := owner.Capabilities(ctx)
+	list, sourcesErr := owner.Sources(ctx)
+	known, agentErr := findAgent(ctx, owner, agent)
+	if err := cmp.Or(capabilitiesErr, sourcesErr, agentErr, checkOptIn(all, o.standing, o.confirm)); err != nil {
+		return req, err
+	}
+	if len(o.folders)+len(o.allow) == 0 && !o.replace {
+		// Naming nothing renews what it has, as far as its sources are enabled.
+		for _, id := range known.Capabilities {
+			if entryOf(all, id) != nil {
+				req.Capabilities = append(req.Capabilities, id)
+			} else if o.readOnly {
+				return req, fmt.Errorf("%s has %s, whose source is disabled. Enable or remove that first", agent, id)
+			}
 		}
 	}
-	return connected, err
-}
-
-func (o connectOptions) connect(ctx context.Context, owner client.Owner, agent string, named []string) (wire.Connected, error) {
-	all, err := owner.Capabilities(ctx)
-	if err != nil {
-		return wire.Connected{}, err
-	}
-	if len(named) == 0 && !o.replace {
-		known, err := findAgent(ctx, owner, agent)
-		if err != nil {
-			return wire.Connected{}, err
-		}
-		// Naming nothing renews what it has, but for the sources that are disabled.
-		named = slices.DeleteFunc(known.Capabilities, func(id string) bool { return entryOf(all, id) == nil })
-	}
-	req := wire.ConnectRequest{AgentID: agent, Capabilities: []string{}, Extend: !o.replace, Standing: o.standing, TrustWindow: o.window}
-	for _, id := range expand(all, slices.Concat(named, o.standing)) {
-		if entry := entryOf(all, id); o.readOnly && entry != nil && !slices.Equal(entry.Grants, []wire.Verb{wire.Read}) {
-			req.Without = append(req.Without, id)
-		} else {
-			req.Capabilities = append(req.Capabilities, id)
-		}
-	}
-	if err := checkOptIn(all, o.standing, o.confirm); err != nil {
-		return wire.Connected{}, err
-	}
-	return owner.Connect(ctx, req)
-}
-
-// enrollHere makes sure that the wallet has a working credential for the agent,
-// unless that would end one that the agent keeps elsewhere.
-func enrollHere(ctx context.Context, owner client.Owner, connected wire.Connected, anew bool) (bool, error) {
-	wallet, err := client.FindWallet()
-	if err == nil {
-		err = wallet.Create() // before the code is spent
-	}
-	if err != nil {
-		return false, err
-	}
-	agent, err := findAgent(ctx, owner, connected.AgentID)
-	if err != nil {
-		return false, err
-	}
-	if !anew && !agent.EnrolledAt.IsZero() {
-		kept, err := wallet.Load(agent.AgentID)
-		if kept.URL = owner.URL; err == nil {
-			_, err = (&client.Agent{Credential: kept, Name: "plexus connect"}).Handshake(ctx, []string{}...)
-		}
-		if err != nil {
-			return false, nil //nolint:nilerr // the working credential is not the one here
-		}
-		return true, wallet.Save(kept)
-	}
-	credential, err := client.Enroll(ctx, owner.URL, connected.Code)
-	if err != nil {
-		return false, err
-	}
-	return true, wallet.Save(credential)
+	req.Capabilities = append(req.Capabilities, expand(idsOf(all), o.allow)...)
+	return req, shareFolders(&req, list.Sources, o.folders)
 }
 
 func (c *cli) showConnection(reply connection) {
@@ -193,6 +147,6 @@ func (c *cli) showConnection(reply connection) {
 		c.say("  asks you first: %s", join(reply.Asks, ", "))
 	}
 	if len(reply.Granted)+len(reply.Asks) == 0 {
-		c.say("  It has no capability. Give it some with --folder or --allow.")
+		c.say("  This gave it nothing. Name something with --folder or --allow.")
 	}
 }

@@ -13,7 +13,6 @@ import (
 	"plexus/bridges/workspace"
 	"plexus/gateway"
 	"plexus/gateway/client"
-	"plexus/gateway/wire"
 )
 
 func (c *cli) demo() *cobra.Command {
@@ -65,7 +64,11 @@ func (c *cli) runDemo(ctx context.Context, scratch string, realHome gateway.Home
 	}
 	return headless.Briefly(ctx, gateway.Home(filepath.Join(scratch, "state")), func(owner client.Owner) error {
 		for id, path := range map[string]string{notesSource: notes, scratchSource: filepath.Join(scratch, "Scratch")} {
-			if _, err := addFolder(ctx, owner, wire.SourceConfig{ID: id}, workspace.Route{Path: path}); err != nil {
+			config, err := workspace.Config(id, workspace.Route{Path: path})
+			if err == nil {
+				_, err = owner.AddSource(ctx, config)
+			}
+			if err != nil {
 				return err
 			}
 		}

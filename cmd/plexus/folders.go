@@ -1,18 +1,15 @@
 package main
 
 import (
-	"context"
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-
 	"plexus/bridges/workspace"
-	"plexus/gateway/catalog"
-	"plexus/gateway/client"
 	"plexus/gateway/wire"
 )
 
@@ -32,75 +29,43 @@ func realFolder(typed string) (string, error) {
 	return workspace.RealPath(typed)
 }
 
-// routeOf returns the zero route for a source that is not a folder.
-func routeOf(s wire.Source) (route workspace.Route) {
-	if s.Kind == workspace.Connector.Kind || s.Kind == workspace.DirConnector.Kind {
-		_ = wire.Decode(s.Route, &route) // what cannot be read names no folder
-	}
-	return route
-}
-
-// shareFolders returns the source of each folder, adding those that have none.
-func shareFolders(ctx context.Context, owner client.Owner, folders []string) (ids, added []string, err error) {
+// shareFolders adds the source of each folder to req: the one that it has, or a new one.
+func shareFolders(req *wire.ConnectRequest, sources []wire.Source, folders []string) error {
 	for _, typed := range folders {
 		path, err := realFolder(typed)
 		if err != nil {
-			return ids, added, err
+			return err
 		}
-		list, err := owner.Sources(ctx)
-		if err != nil {
-			return ids, added, err
-		}
-		if i := slices.IndexFunc(list.Sources, func(s wire.Source) bool { return routeOf(s).Path == path }); i >= 0 {
-			if s := list.Sources[i]; !s.Enabled {
-				return ids, added, fmt.Errorf("%s is the source %s, which is disabled. First run: plexus sources enable %[2]s", path, s.ID)
+		i := slices.IndexFunc(sources, func(s wire.Source) bool { return workspace.RouteOf(s).Path == path })
+		switch {
+		case i < 0:
+			config, err := workspace.Config(workspace.FreeID(sources, path), workspace.Route{Path: path})
+			if err != nil {
+				return err
 			}
-			ids = append(ids, list.Sources[i].ID)
+			req.AddSources, sources = append(req.AddSources, config), append(sources, wire.Source{SourceConfig: config, Enabled: true})
+		case !sources[i].Enabled:
+			return fmt.Errorf("%s is the source %s, which is disabled. First run: plexus sources enable %[2]s", path, sources[i].ID)
+		default:
+			req.Sources = append(req.Sources, sources[i].ID)
+		}
+	}
+	return nil
+}
+
+// checkFolders refuses a folder that a capability's source does not have: a typo
+// would replace a working grant with one that admits nothing.
+func checkFolders(sources []wire.Source, capabilities, folders []string) error {
+	for _, s := range sources {
+		root := workspace.RouteOf(s).Path
+		if root == "" || !slices.ContainsFunc(s.Capabilities, func(id string) bool { return slices.Contains(capabilities, id) }) {
 			continue
 		}
-		changed, err := addFolder(ctx, owner, wire.SourceConfig{ID: freeID(list.Sources, path)}, workspace.Route{Path: path})
-		if err != nil {
-			return ids, added, err
+		for _, folder := range folders {
+			if _, err := os.Stat(filepath.Join(root, folder)); errors.Is(err, fs.ErrNotExist) {
+				return fmt.Errorf("there is no %q in %s. If you mean it, make that folder first", folder, root)
+			}
 		}
-		ids, added = append(ids, changed.Source.ID), append(added, changed.Source.ID)
 	}
-	return ids, added, nil
-}
-
-// addFolder completes config, which has its id, and adds it.
-func addFolder(ctx context.Context, owner client.Owner, config wire.SourceConfig, route workspace.Route) (wire.SourceChanged, error) {
-	if config.Kind = workspace.DirConnector.Kind; config.ID == workspace.Connector.Kind {
-		config.Kind = workspace.Connector.Kind
-	}
-	if config.Label == "" {
-		config.Label = filepath.Base(route.Path)
-	}
-	var err error
-	if config.Route, err = json.Marshal(route); err != nil {
-		return wire.SourceChanged{}, fmt.Errorf("the path %q is not text in UTF-8", route.Path)
-	}
-	return owner.AddSource(ctx, config)
-}
-
-var notInID = regexp.MustCompile(`[^a-z0-9]+`)
-
-// freeID names a new folder's source: "workspace" for the first, and then after
-// the folder.
-func freeID(sources []wire.Source, path string) string {
-	taken := func(id string) bool {
-		return slices.ContainsFunc(sources, func(s wire.Source) bool { return s.ID == id })
-	}
-	if !taken(workspace.Connector.Kind) {
-		return workspace.Connector.Kind
-	}
-	const longest = 32
-	stem := notInID.ReplaceAllString(strings.ToLower(filepath.Base(path)), "-")
-	if stem = strings.Trim(stem[:min(len(stem), longest)], "-"); stem == "" {
-		stem = "folder"
-	}
-	id := stem
-	for n := 2; taken(id) || catalog.IsReserved(id); n++ {
-		id = fmt.Sprintf("%s-%d", stem, n)
-	}
-	return id
+	return nil
 }

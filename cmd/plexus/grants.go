@@ -83,8 +83,9 @@ This replaces its grants for those capabilities, so a narrower one narrows.`,
 			if err != nil {
 				return err
 			}
-			ids := expand(all, args[1:])
-			if err := checkOptIn(all, ids, confirm); err != nil {
+			ids := expand(idsOf(all), args[1:])
+			list, err := owner.Sources(ctx)
+			if err := cmp.Or(err, checkOptIn(all, ids, confirm), checkFolders(list.Sources, ids, under)); err != nil {
 				return err
 			}
 			req := wire.DirectGrant{AgentID: args[0], Grants: map[string]wire.GrantDecision{}, Standing: confirm, TrustWindow: window}

@@ -29,7 +29,7 @@ otherwise it prints each as it comes.`,
 				return c.watch(ctx, owner)
 			case len(args) > 0:
 				card, err := owner.Card(ctx, args[0])
-				return show(c, card, err, func() { c.showWithCommands(card) })
+				return show(c, card, err, func() { c.showWithCommands(owner, card) })
 			}
 			return c.listCards(ctx, owner)
 		}),
@@ -58,19 +58,23 @@ func (c *cli) listCards(ctx context.Context, owner client.Owner) error {
 			if i > 0 {
 				c.say("")
 			}
-			c.showWithCommands(card)
+			c.showWithCommands(owner, card)
 		}
 	}))
 }
 
-func (s *screen) showWithCommands(card wire.Card) {
+func (s *screen) showWithCommands(owner client.Owner, card wire.Card) {
 	s.showCard(card)
+	if !owner.HasKey() {
+		s.say("See all of it, and allow it, in the Plexus app. Or: plexus deny %s", card.PendingID)
+		return
+	}
 	choices, width := choicesFor(card), 0
 	for _, ch := range choices {
-		width = max(width, len(ch.command))
+		width = max(width, len(commandFor(card.PendingID, ch.Answer)))
 	}
 	for _, ch := range choices {
-		s.say("%-*s  # %s", width, ch.command, ch.words)
+		s.say("%-*s  # %s", width, commandFor(card.PendingID, ch.Answer), ch.Words)
 	}
 }
 
@@ -92,7 +96,9 @@ func (c *cli) approve() *cobra.Command {
 		Use:   "approve ID",
 		Short: "Allow a request: once, for a while, or for its folder",
 		Long: `Allow a request. With no flag, a change is allowed once, exactly as it was shown, and
-a read is allowed in its folder for the recommended time.`,
+a read is allowed in its folder for the recommended time.
+
+Beside the Plexus app, this only waits for your answer there.`,
 		Example: `  plexus approve pend_4be1a07c93d2f658
   plexus approve pend_4be1a07c93d2f658 --folder --for 1h
   plexus approve pend_4be1a07c93d2f658 --for 1d`,
@@ -104,7 +110,7 @@ a read is allowed in its folder for the recommended time.`,
 	})
 	cmd.Flags().BoolVar(&once, "once", false, "allow one call")
 	addWindowFlag(cmd, &answer.TrustWindow, "allow calls for this long")
-	cmd.Flags().BoolVar(&answer.TakeOffer, "folder", false, "allow such calls only in the request's folder")
+	cmd.Flags().BoolVar(&answer.TakeOffer, "folder", false, "allow such calls only in the request's folder or list")
 	cmd.Flags().StringVar(&answer.Confirm, "confirm", "", "with --folder, repeat the `source` to stop the asking for calls that run code")
 	cmd.MarkFlagsMutuallyExclusive("once", "for")
 	cmd.MarkFlagsMutuallyExclusive("once", "folder")

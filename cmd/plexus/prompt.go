@@ -78,8 +78,8 @@ func (p *prompt) decide(ctx context.Context, card wire.Card, withdrawn <-chan st
 	choices := choicesFor(card)
 	var keys []string
 	for _, ch := range choices {
-		p.say("  %s  %s", ch.key, ch.words)
-		keys = append(keys, ch.key)
+		p.say("  %s  %s", keyOf[ch.Kind], ch.Words)
+		keys = append(keys, keyOf[ch.Kind])
 	}
 	for {
 		typed, err := p.ask(ctx, "Your answer ["+join(keys, "/")+"]:", withdrawn)
@@ -90,9 +90,12 @@ func (p *prompt) decide(ctx context.Context, card wire.Card, withdrawn <-chan st
 		if i < 0 {
 			continue
 		}
-		answer := choices[i].answer
+		answer := choices[i].Answer
 		if answer.Action == wire.ActionDeny {
 			answer.Reason, err = p.ask(ctx, "A reason for the agent, or just Enter:", withdrawn)
+		}
+		if errors.Is(err, io.EOF) {
+			return answer, nil // the denial stands without a reason
 		}
 		return answer, err
 	}

@@ -38,11 +38,11 @@ itself, use "plexus agents revoke".`,
 }
 
 func (c *cli) revokeGrants(ctx context.Context, owner client.Owner, agent string, named []string) error {
-	all, err := owner.Capabilities(ctx)
+	known, err := findAgent(ctx, owner, agent)
 	if err != nil {
 		return err
 	}
-	req := wire.RevokeRequest{AgentID: agent, AllCapabilities: len(named) == 0, CapabilityIDs: expand(all, named)}
+	req := wire.RevokeRequest{AgentID: agent, AllCapabilities: len(named) == 0, CapabilityIDs: expand(known.Capabilities, named)}
 	revoked, err := owner.Revoke(ctx, req)
 	return show(c, revoked, err, func() {
 		what := "anything"

@@ -1,16 +1,13 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"log/slog"
 	"os"
-	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
+	"plexus/app"
 	"plexus/app/headless"
 	"plexus/gateway"
 	"plexus/gateway/wire"
@@ -28,12 +25,11 @@ this guards against agents that cannot read that folder.`,
 		Example: "  plexus serve\n  plexus serve --port 7100",
 		Args:    cobra.NoArgs,
 		RunE: c.withHome(func(ctx context.Context, home gateway.Home, _ []string) error {
-			text := cmp.Or(port, strings.TrimSpace(os.Getenv("PLEXUS_PORT")), strconv.Itoa(wire.DefaultPort))
-			number, err := strconv.ParseUint(text, 10, 16)
+			number, err := app.Port(port)
 			if err != nil {
-				return usageError(fmt.Sprintf("the port %.20q, from --port or PLEXUS_PORT, is not a number from 0 to 65535", text))
+				return usageError(err.Error())
 			}
-			g, err := headless.Open(ctx, home, int(number), slog.New(slog.NewTextHandler(os.Stderr, nil)))
+			g, err := headless.Open(ctx, home, number, slog.New(slog.NewTextHandler(os.Stderr, nil)))
 			if err != nil {
 				return err
 			}

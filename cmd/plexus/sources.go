@@ -17,7 +17,7 @@ import (
 func (c *cli) sources() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "sources",
-		Short:   "List, add, change or remove the shared folders",
+		Short:   "List, add, change or remove the sources",
 		Example: "  plexus sources\n  plexus sources add ~/Papers\n  plexus sources disable papers",
 		Args:    cobra.NoArgs,
 		RunE: c.asOwner(func(ctx context.Context, owner client.Owner, _ []string) error {
@@ -37,7 +37,7 @@ func (c *cli) sources() *cobra.Command {
 func (c *cli) showSources(sources []wire.Source) {
 	table(c.screen, sources, "There are no sources yet. Add a folder: plexus sources add FOLDER",
 		"SOURCE LABEL STATE TARGET", func(s wire.Source) []string {
-			state, route := string(s.Health.Status), routeOf(s)
+			state, route := string(s.Health.Status), workspace.RouteOf(s)
 			if !s.Enabled {
 				state = "disabled"
 			}
@@ -85,32 +85,48 @@ func (f *folderFlags) approval() wire.SourceApproval {
 }
 
 func (c *cli) addSource() *cobra.Command {
-	var id string
+	var id, kind string
 	var f folderFlags
 	cmd := &cobra.Command{
-		Use:     "add FOLDER",
-		Short:   "Add a folder; no agent reaches it until you connect one to it",
-		Example: "  plexus sources add ~/Papers\n  plexus sources add ~/Journal --id diary --ask",
-		Args:    cobra.ExactArgs(1), ValidArgsFunction: folderNames,
-		RunE: c.asOwner(func(ctx context.Context, owner client.Owner, args []string) error {
-			path, err := realFolder(args[0])
-			if err != nil {
-				return err
+		Use:   "add FOLDER",
+		Short: "Add a folder, or a built-in source; no agent reaches it until you connect one to it",
+		Example: `  plexus sources add ~/Papers
+  plexus sources add ~/Journal --id diary --ask
+  plexus sources add --kind apple-calendar`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 1 || (kind == "") == (len(args) == 0) {
+				return usageError("name either a folder or a --kind")
 			}
-			list, err := owner.Sources(ctx)
-			if err != nil {
-				return err
+			return nil
+		},
+		ValidArgsFunction: folderNames,
+		RunE: c.asOwner(func(ctx context.Context, owner client.Owner, args []string) (err error) {
+			config := wire.SourceConfig{ID: cmp.Or(id, kind), Kind: kind}
+			if kind == "" {
+				if config, err = folderConfig(ctx, owner, args[0], id, f.showHidden); err != nil {
+					return err
+				}
 			}
-			config := wire.SourceConfig{ID: cmp.Or(id, freeID(list.Sources, path)), Label: f.label, Approval: f.approval()}
-			changed, err := addFolder(ctx, owner, config, workspace.Route{Path: path, ShowHidden: f.showHidden})
+			config.Label, config.Approval = cmp.Or(f.label, config.Label), f.approval()
+			changed, err := owner.AddSource(ctx, config)
 			return show(c, changed, err, func() {
-				c.say("%s is the source %s. Give it to an agent: plexus connect AGENT --allow %[2]s", path, config.ID)
+				c.say("%s is the source %s. Give it to an agent: plexus connect AGENT --allow %[2]s", changed.Source.Label, config.ID)
 			})
 		}),
 	}
-	cmd.Flags().StringVar(&id, "id", "", `the source's id (default "workspace" for the first, then the folder's name)`)
+	cmd.Flags().StringVar(&id, "id", "", `the source's id (default "workspace" for the first folder, then the folder's name)`)
+	cmd.Flags().StringVar(&kind, "kind", "", "add apple-calendar or apple-reminders")
 	f.addTo(cmd)
 	return cmd
+}
+
+func folderConfig(ctx context.Context, owner client.Owner, typed, id string, showHidden bool) (wire.SourceConfig, error) {
+	path, pathErr := realFolder(typed)
+	list, err := owner.Sources(ctx)
+	if err = cmp.Or(pathErr, err); err != nil {
+		return wire.SourceConfig{}, err
+	}
+	return workspace.Config(cmp.Or(id, workspace.FreeID(list.Sources, path)), workspace.Route{Path: path, ShowHidden: showHidden})
 }
 
 func (c *cli) setSource() *cobra.Command {
@@ -118,7 +134,7 @@ func (c *cli) setSource() *cobra.Command {
 	var f folderFlags
 	cmd := &cobra.Command{
 		Use:     "set SOURCE",
-		Short:   "Change a folder's source; a new path or --show-hidden ends its grants",
+		Short:   "Change a folder's source; a new path, --show-hidden or --ask ends its grants",
 		Example: "  plexus sources set workspace --path ~/Documents/Notes\n  plexus sources set workspace --show-hidden=false",
 		Args:    cobra.ExactArgs(1), ValidArgsFunction: byPosition(sourceNames, cobra.NoFileCompletions),
 	}
@@ -128,11 +144,11 @@ func (c *cli) setSource() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		i := slices.IndexFunc(list.Sources, func(s wire.Source) bool { return s.ID == args[0] && routeOf(s).Path != "" })
+		i := slices.IndexFunc(list.Sources, func(s wire.Source) bool { return s.ID == args[0] && workspace.RouteOf(s).Path != "" })
 		if i < 0 {
 			return fmt.Errorf("there is no folder with the id %q. See: plexus sources", args[0])
 		}
-		change, route := wire.SourceChange{Label: f.label}, routeOf(list.Sources[i])
+		change, route := wire.SourceChange{Label: f.label}, workspace.RouteOf(list.Sources[i])
 		if given("ask") {
 			change.Approval = f.approval()
 		}

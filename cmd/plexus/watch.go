@@ -29,7 +29,7 @@ func (c *cli) watch(ctx context.Context, owner client.Owner) error {
 	go func() { stop(owner.Watch(ctx, w.signal)) }()
 
 	present := w.print
-	if p := newPrompt(c.screen); p != nil && !c.json {
+	if p := newPrompt(c.screen); p != nil && !c.json && owner.HasKey() {
 		c.say("Waiting for requests. Ctrl-C stops watching, and leaves them as they are.")
 		present = func(ctx context.Context, card wire.Card) error { return w.put(ctx, p, card) }
 	}
@@ -84,7 +84,7 @@ func (w *watcher) follow(ctx context.Context, present func(context.Context, wire
 
 func (w *watcher) print(_ context.Context, card wire.Card) error {
 	return show(w.cli, card, nil, func() {
-		w.showWithCommands(card)
+		w.showWithCommands(w.owner, card)
 		w.say("")
 	})
 }

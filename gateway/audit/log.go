@@ -42,12 +42,16 @@ type Options struct {
 	MAC *keyring.MAC
 	Now wire.Clock
 	Log *slog.Logger
+	// OnHealth, if not nil, is called when writing starts or stops failing.
+	OnHealth func()
 }
 
 // Log is the one writer of the record.
 type Log struct {
 	Options
-	floods floods
+	// Unfinished lists the calls that start-up found cut off by a crash.
+	Unfinished []string
+	floods     floods
 
 	// syncMu is held during an fsync, so that callers who queue behind one share
 	// the next. It is taken before mu.
@@ -121,6 +125,8 @@ func (l *Log) append(urgency Urgency, r *wire.Record, keep bool) error {
 	var err error
 	if l.file == nil || !r.At.Before(l.dayEnds) {
 		err = l.roll(r.At)
+	} else if urgency == Synced && l.unlinked() {
+		err = l.openFile(r.At)
 	}
 	mark, head := len(l.backlog), l.head
 	l.chain(r)
@@ -160,7 +166,8 @@ func (l *Log) flush() error {
 		return l.fail(err)
 	}
 	l.size += int64(len(l.backlog))
-	l.backlog, l.failure = l.backlog[:0], nil
+	l.backlog = l.backlog[:0]
+	l.setFailure(nil)
 	if l.lost > 0 {
 		now := l.Now()
 		l.chain(&wire.Record{ID: NewID(now), At: now, Type: typeLost, Detail: wire.RecordDetail{Count: l.lost}})
@@ -173,8 +180,15 @@ func (l *Log) fail(err error) error {
 	if l.failure == nil {
 		l.Log.Error("the audit log cannot be written, so calls are refused", "error", err)
 	}
-	l.failure = err
+	l.setFailure(err)
 	return err
+}
+
+func (l *Log) setFailure(err error) {
+	if (err == nil) != (l.failure == nil) && l.OnHealth != nil {
+		l.OnHealth()
+	}
+	l.failure = err
 }
 
 // arm sets the timer while there is a backlog, and only then.

@@ -67,6 +67,7 @@ func (l *Log) recover() error {
 	for _, r := range slices.Backward(unfinished) {
 		r.ID, r.At, r.Outcome = r.AuditID, wire.Time{}, wire.OutcomeUnknown
 		l.Note(Written, &r)
+		l.Unfinished = append(l.Unfinished, r.AuditID)
 	}
 	return nil
 }

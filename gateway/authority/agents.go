@@ -1,6 +1,7 @@
 package authority
 
 import (
+	"maps"
 	"strings"
 	"time"
 
@@ -21,6 +22,9 @@ type Agent struct {
 	MutedUntil wire.Time `json:"mutedUntil,omitzero"`
 	PAT        string    `json:"pat,omitzero"`
 	Code       code      `json:"code,omitzero"`
+	// Narrowed holds, by capability, the constraint of the owner's last direct grant.
+	// It outlasts that grant, so that connecting again does not undo it.
+	Narrowed map[string]*wire.Constraint `json:"narrowed,omitempty"`
 }
 
 type code struct {
@@ -46,6 +50,19 @@ func (tx *Tx) IssueCode(id, agentType string) (string, wire.Time) {
 	tx.next.agents.set(tx, id, &agent)
 	tx.record(wire.Record{Type: "agent.connect", AgentID: id})
 	return secret, agent.Code.ExpiresAt
+}
+
+// SetNarrowed notes the constraint of a direct grant, which may be none.
+func (tx *Tx) SetNarrowed(id, capability string, c *wire.Constraint) {
+	agent := *tx.next.agents.get(id)
+	if agent.Narrowed[capability].Key() == c.Key() {
+		return
+	}
+	agent.Narrowed = maps.Collect(maps.All(agent.Narrowed))
+	if agent.Narrowed[capability] = c; c == nil {
+		delete(agent.Narrowed, capability)
+	}
+	tx.next.agents.set(tx, id, &agent)
 }
 
 // RemoveAgent ends an agent and all that it holds, and returns the record's id.

@@ -89,8 +89,6 @@ func (tx *Tx) approveItem(card *Card, item Item, answer wire.Answer) ([]wire.Sta
 		Window:     cmp.Or(answer.TrustWindow, item.Narration.DefaultTrustWindow),
 		Constraint: cmp.Or(answer.Constraint, item.Constraint),
 	}
-	call := &Ticket{digest: item.Digest, target: item.Target, basis: item.Basis}
-
 	var granted []wire.StandingGrant
 	switch {
 	case answer.TakeOffer:
@@ -99,24 +97,36 @@ func (tx *Tx) approveItem(card *Card, item Item, answer wire.Answer) ([]wire.Sta
 			return nil, err
 		}
 	case grant.Window == wire.Once || entry.Target.AtFloor():
-		return []wire.StandingGrant{tx.issue(grant, call)}, nil
+		return []wire.StandingGrant{tx.issue(grant, item.ticket())}, nil
 	default:
 		granted = append(granted, tx.Grant(grant))
 	}
-	if call.digest != "" {
-		call.besideGrant = true
-		for _, line := range granted {
-			call.expiresAt = call.expiresAt.Earliest(line.ExpiresAt)
-		}
-		tx.issue(grant, call)
+	var until wire.Time
+	for _, line := range granted {
+		until = until.Earliest(line.ExpiresAt)
 	}
+	tx.holdToCard(grant, item, until)
 	return granted, nil
+}
+
+func (item Item) ticket() *Ticket {
+	return &Ticket{digest: item.Digest, target: item.Target, basis: item.Basis}
+}
+
+// holdToCard makes the call that was on a card fail if its target has changed since,
+// although a grant now covers it.
+func (tx *Tx) holdToCard(g Grant, item Item, until wire.Time) {
+	if item.Digest != "" {
+		t := item.ticket()
+		t.besideGrant, t.expiresAt = true, until
+		tx.issue(g, t)
+	}
 }
 
 func (tx *Tx) takeOffer(card *Card, asked *catalog.Entry, answer wire.Answer) ([]wire.StandingGrant, error) {
 	offer := card.Offer
 	if offer == nil {
-		return nil, wire.Errorf(wire.InvalidRequest, "This request names no folder, so there is none to allow.")
+		return nil, wire.Errorf(wire.InvalidRequest, "This request names no folder or list, so there is none to allow.")
 	}
 	grant := Grant{Agent: card.Agent, Card: card.ID, Window: cmp.Or(answer.TrustWindow, offer.TrustWindow)}
 	switch {
@@ -129,8 +139,13 @@ func (tx *Tx) takeOffer(card *Card, asked *catalog.Entry, answer wire.Answer) ([
 		return nil, wire.Errorf(wire.InvalidRequest, "A card can stop the asking for such calls for %s at most.", wire.Span(MaxFloorOffer))
 	}
 	grant.LiftsFloor = offer.Confirm != ""
-	if offer.Folder != "." {
-		grant.Constraint = wire.Under(asked.Capability.Target.Field, offer.Folder)
+	switch field := asked.Capability.Target.Field; {
+	case offer.IsList:
+		// The name as the agent spells it, and as it really is.
+		names := slices.Compact([]string{offer.Folder, card.Items[0].Named})
+		grant.Constraint = &wire.Constraint{Allow: &wire.AllowList{Field: field, Values: names}}
+	case offer.Folder != ".":
+		grant.Constraint = wire.Under(field, offer.Folder)
 	}
 	var granted []wire.StandingGrant
 	for _, id := range offer.Capabilities {
@@ -146,20 +161,25 @@ func (tx *Tx) takeOffer(card *Card, asked *catalog.Entry, answer wire.Answer) ([
 // that allowing a folder clears the other writes to it.
 func (tx *Tx) SettleCovered(agent string) {
 	for _, card := range tx.next.Waiting(tx.now) {
-		if card.Agent == agent && !slices.ContainsFunc(card.Items, func(item Item) bool { return !tx.covers(agent, item) }) {
+		if card.Agent == agent && !slices.ContainsFunc(card.Items, func(item Item) bool { return tx.coveredUntil(agent, item).IsZero() }) {
 			tx.settle(card, wire.StateApproved, "A grant now covers it.")
+			for _, item := range card.Items {
+				tx.holdToCard(Grant{Agent: agent, Entry: tx.next.Catalog.Entry(item.Capability), Card: card.ID}, item, tx.coveredUntil(agent, item))
+			}
 		}
 	}
 }
 
-func (tx *Tx) covers(agent string, item Item) bool {
+// coveredUntil returns the end of a grant that covers item, or the zero time.
+func (tx *Tx) coveredUntil(agent string, item Item) wire.Time {
 	state := tx.view()
 	entry := state.Catalog.Entry(item.Capability)
 	if entry == nil {
-		return false
+		return wire.Time{}
 	}
 	req := state.request(agentCaller(agent), entry, nil, tx.now)
-	return slices.ContainsFunc(policy.Standing(state.Rules, &req), func(rule *policy.Rule) bool {
+	standing := policy.Standing(state.Rules, &req)
+	i := slices.IndexFunc(standing, func(rule *policy.Rule) bool {
 		if item.Digest == "" || item.Target == "" {
 			return policy.Within(item.Constraint, rule.Constraint)
 		}
@@ -167,6 +187,10 @@ func (tx *Tx) covers(agent string, item Item) bool {
 		return policy.Holds(rule.Constraint, policy.Redirect(noInput{}, field, item.Named)) &&
 			policy.Holds(rule.Constraint, policy.Redirect(noInput{}, field, item.Target))
 	})
+	if i < 0 {
+		return wire.Time{}
+	}
+	return cmp.Or(standing[i].ExpiresAt, wire.Forever)
 }
 
 // noInput has no fields, so every clause on one fails.

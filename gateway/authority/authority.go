@@ -36,16 +36,22 @@ type Options struct {
 	Connectors *catalog.Connectors
 	// CardContent holds the inputs and previews of waiting cards.
 	CardContent *blob.Shelf
-	Settings    settings.Settings
-	Now         wire.Clock
-	Log         *slog.Logger
+	// Settings is the file's content. If Guarded, it can only narrow what was
+	// accepted before.
+	Settings settings.Settings
+	// Guarded is set where agents may have the state folder, but not the secrets.
+	Guarded bool
+	Now     wire.Clock
+	Log     *slog.Logger
 }
 
 // Authority is the gateway's one source of truth on access.
 type Authority struct {
-	opts     Options
-	state    atomic.Pointer[State]
-	key      atomic.Pointer[string] // the connection-key's fingerprint
+	opts  Options
+	state atomic.Pointer[State]
+	key   atomic.Pointer[string] // the connection-key's fingerprint
+	// pass is the CLI's credential in a guarded gateway, and otherwise empty.
+	pass     string
 	sessions sessions
 	failures *rate.Limiter
 	onRevoke func()
@@ -68,6 +74,9 @@ func Open(ctx context.Context, opts Options) (*Authority, error) {
 		onRevoke: func() {},
 		vault:    vault{db: opts.DB, secrets: opts.Secrets, mac: opts.Keys.Seal},
 	}
+	if opts.Guarded {
+		a.pass = keyring.Credential(wire.PassPrefix)
+	}
 	state, err := a.vault.load(ctx)
 	if err != nil {
 		return nil, err
@@ -83,7 +92,7 @@ func Open(ctx context.Context, opts Options) (*Authority, error) {
 		opts.Audit.Note(audit.Written, &wire.Record{Type: "seal.mismatch", Outcome: wire.OutcomeError})
 		return a, nil
 	}
-	if err := a.Widen(func(tx *Tx) error { tx.acceptSettings(); tx.expire(); return nil }); err != nil {
+	if err := a.Widen(func(tx *Tx) error { tx.loadSettings(state.Settings()); tx.expire(); return nil }); err != nil {
 		return nil, errors.Join(err, a.Close())
 	}
 	for _, item := range opts.CardContent.Items() {
@@ -111,7 +120,7 @@ func (a *Authority) Close() error {
 	}
 	state := a.State()
 	var errs []error
-	if a.vault.behind(state) && !state.NeedsReview {
+	if a.vault.behind(state) {
 		errs = append(errs, a.vault.save(state))
 	}
 	for _, s := range state.Catalog.Sources() {

@@ -1,6 +1,8 @@
 package authority
 
 import (
+	"golang.org/x/time/rate"
+
 	"plexus/gateway/policy"
 	"plexus/gateway/wire"
 )
@@ -22,14 +24,15 @@ func agentCaller(id string) Caller {
 	return Caller{chain: []policy.Actor{agentActor(id)}, entrypoint: policy.AgentTool}
 }
 
-func ownerCaller() Caller { return Caller{chain: []policy.Actor{Owner}, entrypoint: policy.REST} }
+// OwnerCaller returns the owner, for code in this process that has seen them act.
+func OwnerCaller() Caller { return Caller{chain: []policy.Actor{Owner}, entrypoint: policy.REST} }
 
 // OwnerByKey returns the owner, for the connection-key.
 func (a *Authority) OwnerByKey(key string) (Caller, error) {
 	if err := a.CheckKey(key); err != nil {
 		return Caller{}, err
 	}
-	return ownerCaller(), nil
+	return OwnerCaller(), nil
 }
 
 // Actor returns who is calling.
@@ -74,9 +77,16 @@ func (a *Authority) Admit(c Caller) error {
 }
 
 func (a *Authority) admit(h *holder) error {
-	if h.limiter == nil || h.limiter.Allow() {
+	perSecond, limiter := a.State().Settings().CallsPerSecond, h.limiter.Load()
+	if perSecond == 0 {
 		return nil
 	}
-	return wire.Errorf(wire.RateLimited, "You are over the limit of %d calls a second. Slow down, then try again.",
-		a.opts.Settings.CallsPerSecond)
+	if limiter == nil || limiter.Burst() != perSecond {
+		limiter = rate.NewLimiter(rate.Limit(perSecond), perSecond)
+		h.limiter.Store(limiter)
+	}
+	if limiter.Allow() {
+		return nil
+	}
+	return wire.Errorf(wire.RateLimited, "You are over the limit of %d calls a second. Slow down, then try again.", perSecond)
 }

@@ -58,6 +58,8 @@ type Item struct {
 	Target string `json:"target,omitzero"`
 	// Basis is what the preview was computed from.
 	Basis string `json:"basis,omitzero"`
+	// HasGist is set where the stored preview has words for the banner.
+	HasGist bool `json:"hasGist,omitzero"`
 	// Narration is what the agent is told. ForOwner adds what the source found
 	// out, which the agent may have no right to know.
 	Narration wire.Narration `json:"narration"`

@@ -88,7 +88,7 @@ func (tx *Tx) dropGrants(agent, capability, why string) bool {
 }
 
 // Cap shortens a window to the longest that the settings permit.
-func (a *Authority) Cap(w wire.TrustWindow) wire.TrustWindow { return a.opts.Settings.Cap(w) }
+func (a *Authority) Cap(w wire.TrustWindow) wire.TrustWindow { return a.State().Settings().Cap(w) }
 
 // Grant is the owner's leave for an agent to call without asking.
 type Grant struct {
@@ -181,6 +181,11 @@ func (s *State) describe(line wire.StandingGrant) wire.StandingGrant {
 		line.Verbs, line.Provenance, line.Sensitivity = view.Grants, view.Provenance, view.Sensitivity
 	}
 	return line
+}
+
+// ReadsEndedBy is [State.ExpiredReads] for an agent, as of a time to come.
+func (s *State) ReadsEndedBy(agent string, then wire.Time) []*policy.Rule {
+	return s.ExpiredReads(agentCaller(agent), then)
 }
 
 // ExpiredReads returns the caller's read grants that have run out and that one

@@ -1,6 +1,7 @@
 package authority
 
 import (
+	"crypto/subtle"
 	"errors"
 	"fmt"
 	"strings"
@@ -59,6 +60,18 @@ func (a *Authority) CheckKey(key string) error {
 
 // IsKey reports whether key is the connection-key, and leaves no record.
 func (a *Authority) IsKey(key string) bool { return keyring.Fingerprint(key) == *a.key.Load() }
+
+// KeyEpoch returns a text that changes when the connection-key does.
+func (a *Authority) KeyEpoch() string { return *a.key.Load() }
+
+// Pass returns the credential of the CLI beside a guarded gateway. Any process of
+// the user may hold it, so it can look, take access away and propose, and no more.
+func (a *Authority) Pass() string { return a.pass }
+
+// IsPass reports whether text is that credential.
+func (a *Authority) IsPass(text string) bool {
+	return a.pass != "" && subtle.ConstantTimeCompare([]byte(text), []byte(a.pass)) == 1
+}
 
 // RotateKey replaces the connection-key, which ends every session opened with
 // the old one. Agents are not touched.

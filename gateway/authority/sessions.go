@@ -40,7 +40,7 @@ func newSessions() sessions {
 
 // holder is what one actor holds, oldest first.
 type holder struct {
-	limiter  *rate.Limiter
+	limiter  atomic.Pointer[rate.Limiter]
 	sessions []*session
 	tokens   []*token
 }
@@ -107,7 +107,7 @@ func (a *Authority) identify(state *State, pat string, req wire.HandshakeRequest
 	}
 	switch named := req.Client.AgentID; {
 	case named == "":
-		return ownerCaller(), nil
+		return OwnerCaller(), nil
 	case state.Agent(named) == nil:
 		return Caller{}, wire.Errorf(wire.SchemaValidation, "There is no agent %.60q. Connect it first.", named)
 	default:
@@ -122,9 +122,6 @@ func (a *Authority) hold(s *session, state *State, now wire.Time) error {
 	h := a.sessions.holders[actor]
 	if h == nil {
 		h = &holder{}
-		if perSecond := a.opts.Settings.CallsPerSecond; perSecond > 0 {
-			h.limiter = rate.NewLimiter(rate.Limit(perSecond), perSecond)
-		}
 		a.sessions.holders[actor] = h
 	}
 	if err := a.admit(h); err != nil {

@@ -10,10 +10,11 @@ import (
 )
 
 // PutSource adds or replaces a source. mounted is nil for a disabled one. If its
-// target has changed, its grants end, and agents must ask again.
+// target has changed, or its reads now ask, its grants end, and agents must ask again.
 func (tx *Tx) PutSource(record SourceRecord, mounted *catalog.Source, recordType string) {
 	old := tx.next.sources.get(record.ID)
-	if old != nil && catalog.PinOf(old.SourceConfig) != catalog.PinOf(record.SourceConfig) {
+	if old != nil && (catalog.PinOf(old.SourceConfig) != catalog.PinOf(record.SourceConfig) ||
+		(record.Approval == wire.ApprovalAsk && old.Approval != wire.ApprovalAsk)) {
 		tx.dropRulesOf(record.ID, policy.FromGrant)
 	}
 	tx.next.sources.set(tx, record.ID, &record)

@@ -18,7 +18,7 @@ type State struct {
 	Catalog    *catalog.Catalog
 	Rules      *policy.Index
 	// NeedsReview is set while the stored state does not match its seal. No
-	// source is mounted, no session opens and nothing is stored.
+	// source is mounted, no session opens and nothing can be given.
 	NeedsReview bool
 
 	agents   table[Agent]
@@ -51,13 +51,18 @@ type SourceRecord struct {
 // switches are the settings that hold for the whole gateway.
 type switches struct {
 	Paused bool `json:"paused,omitzero"`
-	// Settings is the file's content as last recorded.
+	// Settings are those in force.
 	Settings settings.Settings `json:"settings"`
 }
 
 const switchesID = "gateway"
 
 func (s *State) currentSwitches() switches { return *cmp.Or(s.switches.get(switchesID), &switches{}) }
+
+// Settings returns the settings in force.
+func (s *State) Settings() settings.Settings {
+	return cmp.Or(s.currentSwitches().Settings, settings.Default)
+}
 
 // Superseded is closed once there is a newer snapshot.
 func (s *State) Superseded() <-chan struct{} { return s.superseded }

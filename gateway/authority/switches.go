@@ -1,7 +1,10 @@
 package authority
 
 import (
+	"cmp"
+
 	"plexus/gateway/policy"
+	"plexus/gateway/settings"
 	"plexus/gateway/wire"
 )
 
@@ -70,16 +73,27 @@ func (tx *Tx) AcceptReview() (string, error) {
 	}
 	tx.next.NeedsReview = false
 	tx.next.mountSources(tx.authority.opts.Connectors)
-	tx.acceptSettings()
+	tx.loadSettings(settings.Default)
 	return id, nil
 }
 
-func (tx *Tx) acceptSettings() {
+// loadSettings takes the settings file into use. Where an agent may have edited
+// it, it counts only as far as accepted permits.
+func (tx *Tx) loadSettings(accepted settings.Settings) {
+	file := cmp.Or(tx.authority.opts.Settings, accepted)
+	if tx.authority.opts.Guarded {
+		file = file.Within(accepted)
+	}
+	tx.SetSettings(file)
+}
+
+// SetSettings puts settings in force.
+func (tx *Tx) SetSettings(next settings.Settings) {
 	s := tx.next.currentSwitches()
-	if s.Settings == tx.authority.opts.Settings {
+	if s.Settings == next {
 		return
 	}
-	s.Settings = tx.authority.opts.Settings
+	s.Settings = next
 	tx.next.switches.set(tx, switchesID, &s)
-	tx.record(wire.Record{Type: "settings.change", Detail: wire.RecordDetail{Note: s.Settings.String()}})
+	tx.record(wire.Record{Type: "settings.change", Detail: wire.RecordDetail{Note: next.String()}})
 }

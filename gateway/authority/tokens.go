@@ -78,7 +78,7 @@ func (a *Authority) mint(state *State, c Caller, scopes []Scope, revoked *atomic
 		reply.TrustWindow = reply.TrustWindow.Shortest(s.window)
 		reply.Scopes = append(reply.Scopes, s.Scope)
 	}
-	reply.ExpiresAt = now.Add(a.opts.Settings.TokenLifetime()).Earliest(reply.GrantExpiresAt).Earliest(c.session.expiresAt)
+	reply.ExpiresAt = now.Add(state.Settings().TokenLifetime()).Earliest(reply.GrantExpiresAt).Earliest(c.session.expiresAt)
 	body := claims{
 		RegisteredClaims: jwt.RegisteredClaims{
 			Issuer: "plexus", Subject: c.Actor().ID, ID: reply.JTI,

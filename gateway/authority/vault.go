@@ -14,6 +14,8 @@ import (
 // SealName is the seal's name in the secret store.
 const SealName = "seal"
 
+const unsealed = "unsealed"
+
 // vault stores snapshots under the seal.
 //
 // A change commits its rows with a new seal that names the previous one, and
@@ -89,7 +91,7 @@ func (v *vault) load(ctx context.Context) (*State, error) {
 
 // behind reports whether a restart would find something other than state.
 func (v *vault) behind(state *State) bool {
-	return v.saved != state || v.anchor != v.current || v.unsure
+	return v.saved != state || v.unsure || (v.anchor != v.current && !state.NeedsReview)
 }
 
 func (v *vault) save(next *State) error {
@@ -112,6 +114,10 @@ func (v *vault) save(next *State) error {
 		xor(&sum, tags[i])
 	}
 	seal := store.Seal{Generation: next.Generation, Current: v.seal(next.Generation, sum, v.anchor), Previous: v.anchor}
+	if next.NeedsReview {
+		// What the owner takes away is stored, but only their review can vouch for the rest.
+		seal.Current, seal.Previous = unsealed, unsealed
+	}
 	// A change that has begun is finished even if the one who asked has gone.
 	err := v.db.Commit(context.Background(), changed, seal)
 	if v.unsure = err != nil; err != nil {
@@ -124,7 +130,9 @@ func (v *vault) save(next *State) error {
 			v.tags[id] = tags[i]
 		}
 	}
-	v.saved, v.sum, v.current = next, sum, seal.Current
+	if v.saved, v.sum, v.current = next, sum, seal.Current; next.NeedsReview {
+		return nil
+	}
 	return v.copySeal()
 }
 

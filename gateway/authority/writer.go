@@ -41,6 +41,7 @@ func (a *Authority) Widen(change func(*Tx) error) error { return a.widen(audit.S
 func (a *Authority) widen(urgency audit.Urgency, change func(*Tx) error) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	defer a.opts.Events.Owner.Raise()
 	defer a.schedule()
 	tx, err := a.run(change)
 	switch {
@@ -80,6 +81,7 @@ func (a *Authority) abandon(announced []*wire.Record, cause error) error {
 func (a *Authority) Narrow(change func(*Tx) error) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	defer a.opts.Events.Owner.Raise()
 	defer a.schedule()
 	tx, err := a.run(change)
 	if err != nil {
@@ -88,7 +90,7 @@ func (a *Authority) Narrow(change func(*Tx) error) error {
 	if tx.changed {
 		a.publish(tx)
 	}
-	if state := a.State(); !state.NeedsReview && a.vault.behind(state) {
+	if state := a.State(); a.vault.behind(state) {
 		if err = a.vault.save(state); err != nil {
 			if tx.tookAway && a.vault.saved != state {
 				err = errors.Join(err, a.vault.breakSeal())
@@ -157,10 +159,13 @@ func (a *Authority) schedule() {
 		a.timer.Stop()
 	}
 	state, now := a.State(), a.opts.Now()
-	if a.closed || state.NeedsReview {
+	if a.closed {
 		return
 	}
-	due := state.nextExpiry()
+	var due wire.Time
+	if !state.NeedsReview {
+		due = state.nextExpiry()
+	}
 	if a.vault.behind(state) {
 		due = due.Earliest(now.Add(retryDelay))
 	}
@@ -183,5 +188,5 @@ func (a *Authority) Expire() error {
 func (a *Authority) Unsaved() bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return !a.State().NeedsReview && a.vault.behind(a.State())
+	return a.vault.behind(a.State())
 }

@@ -11,7 +11,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -75,15 +74,12 @@ func (s Store) Shelf(name string, limits Limits) (*Shelf, error) {
 }
 
 func (s *Shelf) load() error {
+	_ = durable.Sweep(s.dir) // what stays is counted, and goes at its age
 	entries, err := fs.ReadDir(s.dir.FS(), ".")
 	if err != nil {
 		return err
 	}
 	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), durable.TempPrefix) {
-			s.remove(entry.Name())
-			continue
-		}
 		info, err := entry.Info()
 		if err != nil {
 			return err

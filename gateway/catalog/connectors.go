@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
-	"slices"
 
 	"plexus/gateway/plain"
 	"plexus/gateway/platform"
@@ -22,16 +21,6 @@ type Connectors struct {
 
 // A source's id has no dot, so the ids of two sources' entries cannot collide.
 var sourceID = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,39}$`)
-
-// reserved ids are for built-in sources, so that nothing else can pose as one.
-var reserved = []string{
-	"apple-calendar", "apple-contacts", "apple-mail", "apple-notes", "apple-photos", "apple-reminders",
-	"browser", "browser-control", "claudecode", "codex", "mcp", "mock", "obsidian", "obsidian-rest",
-	"shortcuts", "sysinfo", "workspace",
-}
-
-// IsReserved reports whether only a built-in source may have id.
-func IsReserved(id string) bool { return slices.Contains(reserved, id) }
 
 // List describes the connectors to the owner.
 func (c *Connectors) List() []wire.Connector {
@@ -52,8 +41,8 @@ func (c *Connectors) find(kind string) (*source.Connector, error) {
 		switch {
 		case k.Kind != kind:
 			known = append(known, k.Kind)
-		case k.Needs != "":
-			return &c.Kinds[i], c.Platform.Supports(k.Needs)
+		case k.Needs != nil:
+			return &c.Kinds[i], k.Needs(c.Platform)
 		default:
 			return &c.Kinds[i], nil
 		}
@@ -71,10 +60,13 @@ func (c *Connectors) Configure(config wire.SourceConfig) (wire.SourceConfig, err
 		return config, fmt.Errorf("the id %.60q must be 1 to 40 lower-case letters, digits, - or _", config.ID)
 	case connector.Provenance == wire.FirstParty && config.ID != connector.Kind:
 		return config, fmt.Errorf("a source of the kind %q must have that as its id", connector.Kind)
-	case connector.Provenance != wire.FirstParty && IsReserved(config.ID):
+	case connector.Provenance != wire.FirstParty && source.IsReserved(config.ID):
 		return config, fmt.Errorf("the id %q is reserved for a built-in source", config.ID)
 	}
-	config.Label = cmp.Or(plain.Line(config.Label, 60), config.ID)
+	if config.Label = plain.Line(config.Label, 60); connector.Provenance == wire.FirstParty {
+		config.Label = cmp.Or(config.Label, connector.Label)
+	}
+	config.Label = cmp.Or(config.Label, config.ID)
 	if len(config.Route) == 0 {
 		config.Route = []byte("{}")
 	}
@@ -85,13 +77,13 @@ func (c *Connectors) Configure(config wire.SourceConfig) (wire.SourceConfig, err
 }
 
 func (c *Connectors) env(config wire.SourceConfig) source.Env {
-	return source.Env{ID: config.ID, Private: c.Private}
+	return source.Env{ID: config.ID, Private: c.Private, Platform: c.Platform}
 }
 
 // Mount opens a configured source. One that cannot be opened is returned too,
 // with no entries and with Broken set, so that it is shown and kept.
 func (c *Connectors) Mount(config wire.SourceConfig) *Source {
-	s := &Source{Config: config}
+	s := &Source{Config: config, planning: make(chan struct{}, maxPlans)}
 	connector, err := c.find(config.Kind)
 	if err == nil {
 		s.Impl, err = connector.Open(config.Route, c.env(config))

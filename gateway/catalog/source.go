@@ -21,8 +21,10 @@ type Source struct {
 	// Broken is why it could not be opened.
 	Broken error
 
-	health  atomic.Pointer[wire.Health]
-	probing atomic.Bool
+	// planning has a place for each write that is being worked out.
+	planning chan struct{}
+	health   atomic.Pointer[wire.Health]
+	probing  atomic.Bool
 }
 
 // Pin returns a hash of what the source points at.
@@ -92,6 +94,33 @@ func (s *Source) Probe(ctx context.Context) bool {
 	case <-ctx.Done():
 		return s.Observe(source.Unavailable("It did not answer within %s.", wire.Span(probeTimeout)))
 	}
+}
+
+// maxPlans bounds memory: a plan may hold several copies of a large file.
+const maxPlans = 3
+
+// BeginPlan waits for a turn to work out a write, and returns what ends the turn.
+func (s *Source) BeginPlan(ctx context.Context) (end func(), err error) {
+	select {
+	case s.planning <- struct{}{}:
+		return func() { <-s.planning }, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// Permit makes a source that the owner is adding ready for use.
+func (s *Source) Permit(ctx context.Context) error {
+	if s.Broken != nil {
+		return s.Broken
+	}
+	if permitter, ok := s.Impl.(source.Permitter); ok {
+		if err := permitter.Permit(ctx); err != nil {
+			return err
+		}
+	}
+	s.Probe(ctx)
+	return nil
 }
 
 // Close releases what the source holds.

@@ -12,6 +12,8 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptrace"
+	"net/textproto"
 	"net/url"
 
 	"github.com/go-json-experiment/json"
@@ -60,6 +62,8 @@ type request struct {
 	header, credential string
 	// body is sent as JSON, unless it is nil.
 	body any
+	// waiting, if not nil, hears of an interim reply.
+	waiting func()
 }
 
 func (r request) open(ctx context.Context) (*http.Response, error) {
@@ -69,6 +73,11 @@ func (r request) open(ctx context.Context) (*http.Response, error) {
 		if body, err = json.Marshal(r.body); err != nil {
 			return nil, wire.Errorf(wire.InvalidRequest, "The request cannot be sent, as its text is not all UTF-8.")
 		}
+	}
+	if r.waiting != nil {
+		ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+			Got1xxResponse: func(int, textproto.MIMEHeader) error { r.waiting(); return nil },
+		})
 	}
 	req, err := http.NewRequestWithContext(ctx, r.method, r.base.At(r.path), bytes.NewReader(body))
 	if err != nil {

@@ -14,12 +14,20 @@ import (
 // Owner calls the owner's API.
 type Owner struct {
 	URL wire.BaseURL
+	// Key is the connection-key, or the CLI's pass.
 	Key string
+	// Waiting, if not nil, is called when a request starts to wait for the owner to
+	// confirm it in the app.
+	Waiting func()
 }
+
+// HasKey reports whether o can see all of a card, and change things at once.
+func (o Owner) HasKey() bool { return !strings.HasPrefix(o.Key, wire.PassPrefix) }
 
 func (o Owner) request(method, path string, body any) request {
 	return request{
 		base: o.URL, method: method, path: wire.PathOwnerAPI + "/" + path, header: wire.KeyHeader, credential: o.Key, body: body,
+		waiting: o.Waiting,
 	}
 }
 
@@ -34,6 +42,17 @@ func post[Reply any](ctx context.Context, o Owner, path string, body any) (Reply
 // Status returns the gateway at a glance.
 func (o Owner) Status(ctx context.Context) (wire.Status, error) {
 	return get[wire.Status](ctx, o, "status")
+}
+
+// Doctor has the gateway check itself and what it needs of the system.
+func (o Owner) Doctor(ctx context.Context) (wire.Checks, error) {
+	return get[wire.Checks](ctx, o, "doctor")
+}
+
+// Console returns a link that opens the console once. For the CLI's pass it has no
+// URL, and the app offers to open the console instead.
+func (o Owner) Console(ctx context.Context) (wire.Link, error) {
+	return post[wire.Link](ctx, o, "console", nil)
 }
 
 // Pause refuses all calls until [Owner.Resume].

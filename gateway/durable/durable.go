@@ -8,16 +8,31 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // TempPrefix starts the name of a file that is still being written.
 const TempPrefix = ".plexus-tmp-"
 
+// ownPrefix starts the names of this process's own such files.
+var ownPrefix = TempPrefix + rand.Text()[:8]
+
+// Sweep removes the half-written files that a crash of another process left in dir.
+func Sweep(dir *os.Root) error {
+	names, err := fs.Glob(dir.FS(), TempPrefix+"*")
+	for _, name := range names {
+		if !strings.HasPrefix(name, ownPrefix) {
+			err = errors.Join(err, dir.Remove(name))
+		}
+	}
+	return err
+}
+
 // Replace makes name, a file directly in dir, hold what fill writes. It calls
 // ready, if not nil, once the bytes are safe and just before they take the
 // name; an error from it leaves the old file as it was.
 func Replace(dir *os.Root, name string, perm fs.FileMode, fill func(*os.File) error, ready func() error) error {
-	temp := TempPrefix + rand.Text()
+	temp := ownPrefix + rand.Text()
 	f, err := dir.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
 	if err != nil {
 		return err

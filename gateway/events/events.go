@@ -17,6 +17,9 @@ const (
 
 // Bus routes events by agent. Its zero value is ready, and publishing never blocks.
 type Bus struct {
+	// Owner is raised at each change that the owner's views show.
+	Owner Signal
+
 	mu    sync.Mutex
 	feeds map[string][]*Feed
 }

@@ -156,7 +156,7 @@ func (s *server) refresh(c *gin.Context) (*wire.Token, error) {
 // revoke serves both the owner, and an agent that hands its own token back.
 func (s *server) revoke(c *gin.Context) {
 	if c.GetHeader(wire.KeyHeader) != "" {
-		ownerBodyRoute(s, s.ownerRevoke)(c)
+		narrows(s, byBody(s.Manager.Revoke))(c)
 		return
 	}
 	agentRoute(s, func(c *gin.Context) (wire.Revoked, error) {

@@ -16,12 +16,6 @@ func (s *server) routeDiscovery(r *gin.Engine) {
 			Discovery string           `json:"discovery"`
 		}{s.BaseURL.Info(), s.BaseURL.At(wire.PathDiscovery)})
 	})
-	// Anyone may open these, so they say the same whatever the id.
-	forOwner := func(c *gin.Context) {
-		c.String(http.StatusOK, "Only the owner of this Plexus can answer a request.\nIn a terminal, run:  plexus pending\n")
-	}
-	r.GET(wire.PathConsole, forOwner)
-	r.GET(wire.PathConsole+"/approvals/:id", forOwner)
 }
 
 func (s *server) noRoute(status int) gin.HandlerFunc {

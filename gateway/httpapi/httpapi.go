@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"plexus/gateway/authority"
+	"plexus/gateway/console"
 	"plexus/gateway/events"
 	"plexus/gateway/invoke"
 	"plexus/gateway/manage"
@@ -24,6 +25,7 @@ type Options struct {
 	Authority *authority.Authority
 	Pipeline  *invoke.Pipeline
 	Manager   *manage.Manager
+	Console   *console.Console
 	Events    *events.Bus
 	BaseURL   wire.BaseURL
 	Now       wire.Clock
@@ -48,5 +50,6 @@ func New(opts Options) http.Handler {
 	s.routeDiscovery(r)
 	s.routeAgents(r)
 	s.routeOwner(r.Group(wire.PathOwnerAPI))
+	opts.Console.Route(r.Group(wire.PathConsole), s.streamChanges)
 	return guard(opts.BaseURL, r)
 }

@@ -1,84 +1,85 @@
 package httpapi
 
 import (
-	"errors"
-	"net/http"
-	"slices"
+	"context"
 	"strconv"
 
 	"github.com/gin-gonic/gin"
 
 	"plexus/gateway/audit"
-	"plexus/gateway/authority"
+	"plexus/gateway/manage"
 	"plexus/gateway/wire"
 )
 
-// call is an authenticated request of the owner.
-type call struct {
-	*gin.Context
-	owner authority.Caller
-}
+const listedUndoables = 100
 
-func (c call) id() string { return c.Param("id") }
-
+// routeOwner sorts the owner's routes into three kinds: one looks, one only takes
+// access away, and any other is a change, which the CLI's pass can only propose.
 func (s *server) routeOwner(r *gin.RouterGroup) {
 	m := s.Manager
-	r.GET("status", ownerRoute(s, func(c call) (wire.Status, error) { return m.Status(c.Request.Context()), nil }))
+	r.GET("status", looks(s, func(c call) (wire.Status, error) { m.ProbeSources(c.ctx()); return m.Status(), nil }))
+	r.GET("doctor", looks(s, func(c call) (wire.Checks, error) { return m.Doctor(c.ctx()), nil }))
 	r.GET("events", s.ownerEvents)
-	r.POST("pause", action(s, m.Pause))
-	r.POST("resume", action(s, m.Resume))
-	r.POST("revoke-all", action(s, m.RevokeAll))
-	r.POST("review/accept", action(s, m.AcceptReview))
-	r.POST("key/rotate", action(s, m.RotateKey))
+	r.POST("pause", narrows(s, func(call, struct{}) (wire.Done, error) { return m.Pause() }))
+	r.POST("revoke-all", narrows(s, func(call, struct{}) (wire.Done, error) { return m.RevokeAll() }))
+	r.POST("resume", changes(s, func(call, struct{}) (*manage.Change[wire.Done], error) { return m.Resume(), nil }))
+	r.POST("review/accept", changes(s, func(call, struct{}) (*manage.Change[wire.Done], error) { return m.AcceptReview(), nil }))
+	r.POST("key/rotate", changes(s, func(c call, _ struct{}) (*manage.Change[wire.RotatedKey], error) { return m.RotateKey(c.hasKey), nil }))
+	r.POST("console", narrows(s, s.consoleLink))
 
-	r.GET("agents", listing(s, m.Agents))
-	r.POST("agents/connect", command(s, m.Connect))
-	r.POST("agents/revoke", command(s, m.RevokeAgent))
+	r.GET("agents", lists(s, m.Agents))
+	r.POST("agents/connect", changes(s, byBody(m.Connect)))
+	r.POST("agents/revoke", narrows(s, byBody(m.RevokeAgent)))
 
-	r.GET("pending", ownerRoute(s, func(c call) (wire.Cards, error) { return m.Pending(c.Query("brief") != ""), nil }, "brief"))
-	r.GET("pending/:id", ownerRoute(s, func(c call) (wire.Card, error) { return m.Card(c.id()) }))
-	r.POST("pending/:id", ownerBodyRoute(s, func(c call, a wire.Answer) (wire.Answered, error) { return m.Answer(c.id(), a) }))
+	r.GET("pending", looks(s, func(c call) (wire.Cards, error) { return m.Pending(c.sight()), nil }, "brief"))
+	r.GET("pending/:id", looks(s, func(c call) (wire.Card, error) { return m.Card(c.id(), c.sight()) }))
+	r.POST("pending/:id", narrows(s, s.answer))
 
-	r.GET("grants", ownerRoute(s, func(c call) (wire.Ledger, error) { return m.Grants(c.Query("agentId")) }, "agentId"))
-	r.PUT("grants", command(s, m.Grant))
-	r.POST("revoke", ownerBodyRoute(s, s.ownerRevoke))
-	r.POST("explain", command(s, m.Explain))
+	r.GET("grants", looks(s, func(c call) (wire.Ledger, error) { return m.Grants(c.Query("agentId")) }, "agentId"))
+	r.PUT("grants", changes(s, byBody(m.Grant)))
+	r.POST("revoke", narrows(s, byBody(m.Revoke)))
+	r.POST("explain", narrows(s, byBody(m.Explain)))
 
-	r.GET("capabilities", listing(s, m.Capabilities))
-	r.GET("exposure", listing(s, m.Exposure))
-	r.POST("exposure/:id", ownerBodyRoute(s, func(c call, req wire.ExposureRequest) (wire.ExposureSet, error) {
+	r.GET("capabilities", lists(s, m.Capabilities))
+	r.GET("exposure", lists(s, m.Exposure))
+	r.POST("exposure/:id", changes(s, func(c call, req wire.ExposureRequest) (*manage.Change[wire.ExposureSet], error) {
 		return m.Expose(c.id(), req)
 	}))
 
-	r.GET("audit", ownerRoute(s, s.activity, "limit", "before", "auditId", "agentId", "capabilityId", "type", "outcome"))
-	r.GET("audit/verify", ownerRoute(s, func(call) (wire.ChainReport, error) { return m.VerifyAudit() }))
-	r.GET("undo", listing(s, m.Undoables))
-	r.POST("undo", ownerBodyRoute(s, func(c call, req wire.UndoRequest) (wire.Undone, error) {
-		return m.Undo(c.Request.Context(), req)
-	}))
+	r.GET("audit", looks(s, s.activity, "limit", "before", "auditId", "agentId", "capabilityId", "type", "outcome"))
+	r.GET("audit/verify", looks(s, func(call) (wire.ChainReport, error) { return m.VerifyAudit() }))
+	r.GET("undo", lists(s, func() wire.Undoables { return m.Undoables(listedUndoables) }))
+	r.POST("undo", changes(s, byBody(m.Undo)))
 	s.routeSources(r)
 }
 
 func (s *server) routeSources(r *gin.RouterGroup) {
-	type changed = wire.SourceChanged
+	type change = *manage.Change[wire.SourceChanged]
 	m := s.Manager
-	r.GET("connectors", listing(s, m.ListConnectors))
-	r.GET("sources", ownerRoute(s, func(c call) (wire.Sources, error) { return m.Sources(c.Request.Context()), nil }))
-	r.POST("sources", ownerBodyRoute(s, func(c call, config wire.SourceConfig) (changed, error) {
-		return m.AddSource(c.Request.Context(), config)
-	}))
-	r.POST("sources/:id/reconfigure", ownerBodyRoute(s, func(c call, change wire.SourceChange) (changed, error) {
-		return m.ReconfigureSource(c.Request.Context(), c.id(), change)
-	}))
-	r.POST("sources/:id/enable", ownerBodyRoute(s, func(c call, _ struct{}) (changed, error) {
-		return m.EnableSource(c.Request.Context(), c.id())
-	}))
-	r.POST("sources/:id/disable", ownerBodyRoute(s, func(c call, _ struct{}) (changed, error) { return m.DisableSource(c.id()) }))
-	r.DELETE("sources/:id", ownerRoute(s, func(c call) (changed, error) { return m.RemoveSource(c.id()) }))
+	r.GET("connectors", lists(s, m.ListConnectors))
+	r.GET("sources", looks(s, func(c call) (wire.Sources, error) { return m.ProbeSources(c.ctx()), nil }))
+	r.POST("sources", changes(s, byBody(m.AddSource)))
+	r.POST("sources/:id/reconfigure", changes(s, func(c call, req wire.SourceChange) (change, error) { return m.ReconfigureSource(c.id(), req) }))
+	r.POST("sources/:id/enable", changes(s, func(c call, _ struct{}) (change, error) { return m.EnableSource(c.id()) }))
+	r.POST("sources/:id/disable", narrows(s, func(c call, _ struct{}) (wire.SourceChanged, error) { return m.DisableSource(c.id()) }))
+	r.DELETE("sources/:id", changes(s, func(c call, _ struct{}) (change, error) { return m.RemoveSource(c.id()) }))
 }
 
-func (s *server) ownerRevoke(c call, req wire.RevokeRequest) (wire.Revoked, error) {
-	return s.Manager.Revoke(c.owner, req)
+func (s *server) answer(c call, answer wire.Answer) (wire.Answered, error) {
+	if c.hasKey || answer.Action == wire.ActionDeny {
+		return s.Manager.Answer(c.ctx(), c.id(), answer)
+	}
+	c.announceWait()
+	return s.Manager.AwaitAnswer(c.ctx(), c.id())
+}
+
+// consoleLink gives a link to the key alone. For the pass, the app offers to open one.
+func (s *server) consoleLink(c call, _ struct{}) (wire.Link, error) {
+	if !c.hasKey {
+		s.Console.Offer("")
+		return wire.Link{}, nil
+	}
+	return wire.Link{URL: s.Console.Link("")}, nil
 }
 
 func (s *server) activity(c call) (wire.Records, error) {
@@ -86,53 +87,23 @@ func (s *server) activity(c call) (wire.Records, error) {
 	if err != nil {
 		return wire.Records{}, wire.Errorf(wire.InvalidRequest, `"limit" must be a whole number.`)
 	}
-	return s.Manager.Activity(c.Request.Context(), audit.Query{
+	return s.Manager.Activity(c.ctx(), audit.Query{
 		Limit: limit, Before: c.Query("before"), AuditID: c.Query("auditId"), AgentID: c.Query("agentId"),
 		CapabilityID: c.Query("capabilityId"), Type: c.Query("type"), Outcome: wire.Outcome(c.Query("outcome")),
 	})
 }
 
-// ownerRoute is the only way that a route of the owner is made, so none can lack
-// the check of the key. A query parameter that is not among params is refused.
-func ownerRoute[Reply any](s *server, handle func(call) (Reply, error), params ...string) gin.HandlerFunc {
-	return func(c *gin.Context) {
-		owner, err := s.Authority.OwnerByKey(c.GetHeader(wire.KeyHeader))
-		for name := range c.Request.URL.Query() {
-			if err == nil && !slices.Contains(params, name) {
-				err = wire.Errorf(wire.InvalidRequest, "%.60q is not a parameter of this route; it has %q.", name, params)
-			}
-		}
-		var reply Reply
-		if err == nil {
-			reply, err = handle(call{c, owner})
-		}
-		if err != nil {
-			refuseOwner(c, err)
-			return
-		}
-		writeJSON(c.Writer, http.StatusOK, reply)
+func (c call) ctx() context.Context { return c.Request.Context() }
+
+func (c call) id() string { return c.Param("id") }
+
+func (c call) sight() manage.Sight {
+	switch {
+	case !c.hasKey:
+		return manage.Outline
+	case c.Query("brief") != "":
+		return manage.Brief
+	default:
+		return manage.Whole
 	}
-}
-
-func ownerBodyRoute[Req, Reply any](s *server, handle func(call, Req) (Reply, error)) gin.HandlerFunc {
-	return ownerRoute(s, func(c call) (reply Reply, err error) {
-		var req Req
-		if refusal, ok := errors.AsType[*wire.Error](s.decode(c.Context, maxBody, &req, wire.DecodeStrict)); ok {
-			refusal.Code = wire.InvalidRequest
-			return reply, refusal
-		}
-		return handle(c, req)
-	})
-}
-
-func listing[Reply any](s *server, list func() Reply) gin.HandlerFunc {
-	return ownerRoute(s, func(call) (Reply, error) { return list(), nil })
-}
-
-func command[Req, Reply any](s *server, do func(Req) (Reply, error)) gin.HandlerFunc {
-	return ownerBodyRoute(s, func(_ call, req Req) (Reply, error) { return do(req) })
-}
-
-func action[Reply any](s *server, do func() (Reply, error)) gin.HandlerFunc {
-	return command(s, func(struct{}) (Reply, error) { return do() })
 }

@@ -112,20 +112,24 @@ func (s *server) withToken(caller authority.Caller, event wire.Event) wire.Event
 // ownerEvents says when anything has changed, starting with now. The reader then
 // fetches what it shows. It ends when the key is rotated.
 func (s *server) ownerEvents(c *gin.Context) {
-	key := c.GetHeader(wire.KeyHeader)
-	if err := s.Authority.CheckKey(key); err != nil {
+	call, err := s.ownerCall(c)
+	if err != nil {
 		refuseOwner(c, err)
 		return
 	}
+	s.streamChanges(c, func() bool { return !call.hasKey || s.Authority.IsKey(c.GetHeader(wire.KeyHeader)) })
+}
+
+func (s *server) streamChanges(c *gin.Context, allowed func() bool) {
 	out := openStream(c)
 	defer out.beat.Stop()
-	var told *authority.State
-	for s.Authority.IsKey(key) {
-		if state := s.Authority.State(); state != told {
-			told = state
-			out.send(wire.Event{Type: wire.EventStateChanged, Revision: state.Generation})
+	var told <-chan struct{}
+	for allowed() {
+		if next := s.Events.Owner.Next(); next != told {
+			told = next
+			out.send(wire.Event{Type: wire.EventStateChanged, Revision: s.Authority.State().Generation})
 		}
-		if !out.wait(c, told.Superseded(), nil) {
+		if !out.wait(c, told, nil) {
 			return
 		}
 	}

@@ -68,13 +68,14 @@ func (a asker) card(ctx context.Context, asks []ask, purpose string) (*authority
 				return nil, err
 			}
 			card.Items[i].Named, card.Items[i].Target, card.Items[i].Basis = shorten(seen.named), seen.target, seen.basis
+			card.Items[i].HasGist = seen.Gist != ""
 			calls = append(calls, wire.Call{ID: ask.Entry.ID, Input: ask.in.Canonical(), Preview: seen.preview(ask.Entry)})
 		}
 		card.Items[i].Narration = narrate(a.caller.Actor().ID, ask, seen, a.defaultWindow(ask))
 		card.Items[i].ForOwner = narrateForOwner(card.Items[i].Narration, a.caller.Actor().ID, ask, seen)
 	}
 	if len(asks) == 1 {
-		card.Offer = a.offer(asks[0].Entry, card.Items[0].Target)
+		card.Offer = a.offer(asks[0].Entry, card.Items[0])
 	}
 	return a.p.opts.Authority.Enqueue(a.caller, a.state.Generation, card, calls)
 }
@@ -112,14 +113,16 @@ func (a asker) withRenewals(asks []ask) []ask {
 	return rest
 }
 
-// offer names the folder of a call's target, and the capabilities like it.
-func (a asker) offer(entry *catalog.Entry, target string) *wire.Offer {
-	if target == "" || entry.Target.AlwaysAsks {
+// offer names the folder or list of a call's target, and the capabilities like it.
+// A call that names no list gets none, as no constraint would admit its like.
+func (a asker) offer(entry *catalog.Entry, item authority.Item) *wire.Offer {
+	if item.Named == "" || item.Target == "" || entry.Target.AlwaysAsks {
 		return nil
 	}
-	offer := &wire.Offer{Folder: target, TrustWindow: entry.Target.RecommendedWindow()}
-	if !entry.Capability.Target.IsFolder {
-		offer.Folder = path.Dir(target)
+	kind := entry.Capability.Target
+	offer := &wire.Offer{Folder: item.Target, IsList: kind.IsList, TrustWindow: entry.Target.RecommendedWindow()}
+	if !kind.IsFolder && !kind.IsList {
+		offer.Folder = path.Dir(item.Target)
 	}
 	if entry.Target.AtFloor() {
 		offer.TrustWindow, offer.Confirm = wire.WindowOf(authority.MaxFloorOffer), entry.Source.Config.ID

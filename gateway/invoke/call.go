@@ -99,6 +99,9 @@ func (c *call) end(ctx context.Context, output jsontext.Value, err error) {
 	c.recordEnd(outcome, failure, note)
 	c.storeResult()
 	c.p.kept.finish(c)
+	if c.mutates() || c.access.Ticket != nil {
+		c.p.opts.Events.Owner.Raise()
+	}
 }
 
 // judge says how a call ended, for the record and for its caller.

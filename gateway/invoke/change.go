@@ -20,6 +20,11 @@ func (c *call) change(ctx context.Context) (any, error) {
 		return nil, err
 	}
 	defer unlock()
+	endPlan, err := c.entry.Source.BeginPlan(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer endPlan()
 
 	shown := ""
 	if c.access.Ticket != nil {

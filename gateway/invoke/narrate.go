@@ -54,7 +54,7 @@ func narrate(agent string, ask ask, seen sighting, window wire.TrustWindow) wire
 // narrateForOwner returns n with what the source found out: the real target, and
 // the kind and size of the change.
 func narrateForOwner(n wire.Narration, agent string, ask ask, seen sighting) wire.Narration {
-	if seen.named == "" {
+	if seen.named == "" && seen.target == "" {
 		return n
 	}
 	aside := seen.Size

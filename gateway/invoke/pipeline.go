@@ -251,6 +251,7 @@ func (p *Pipeline) Probe(ctx context.Context, s *catalog.Source) {
 }
 
 func (p *Pipeline) announce(s *catalog.Source) {
+	p.opts.Events.Owner.Raise()
 	state, health := p.opts.Authority.State(), s.Health()
 	event := wire.Event{
 		Type: wire.EventSourceStatus, Source: s.Config.ID, Available: new(health.Status == wire.HealthOK), Reason: health.Detail,

@@ -27,7 +27,7 @@ func (s sighting) preview(e *catalog.Entry) *wire.Preview {
 	if s.named == "" && e.Capability.Plan == nil {
 		return nil
 	}
-	return &wire.Preview{Target: s.target, Diff: s.Diff, Note: s.Note, Problem: s.problem, Undoable: s.undoable}
+	return &wire.Preview{Target: s.target, Gist: s.Gist, Diff: s.Diff, Note: s.Note, Problem: s.problem, Undoable: s.undoable}
 }
 
 // look asks the source what a call would do. An error goes to the agent at once,
@@ -74,6 +74,11 @@ func (p *Pipeline) sight(ctx context.Context, ask ask, named string) (seen sight
 	if ask.Entry.Capability.Plan == nil {
 		return seen, nil
 	}
+	endPlan, err := ask.Entry.Source.BeginPlan(ctx)
+	if err != nil {
+		return seen, err
+	}
+	defer endPlan()
 	change, err := ask.Entry.Capability.Plan(ctx, ask.in.Canonical())
 	if err != nil {
 		return seen, err

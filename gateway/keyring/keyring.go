@@ -16,8 +16,13 @@ import (
 	"plexus/gateway/platform"
 )
 
-// MasterName is the master key's name in the secret store.
-const MasterName = "master-key"
+// The names in the secret store.
+const (
+	MasterName = "master-key"
+	// SaltName is set once the master key has moved from a place where agents could
+	// read it. It changes the keys that give authority, and no stored bytes.
+	SaltName = "authority-salt"
+)
 
 const keySize = 32
 
@@ -40,16 +45,19 @@ func Load(secrets platform.SecretStore) (*Keys, error) {
 	if err != nil || len(master) != keySize {
 		return nil, fmt.Errorf("the secret %q is damaged", MasterName)
 	}
-	var failed error
+	salt, failed := secrets.Get(SaltName)
+	if errors.Is(failed, platform.ErrNoSecret) {
+		failed = nil
+	}
 	derive := func(purpose string) []byte {
 		key, err := hkdf.Expand(sha256.New, master, "plexus "+purpose, keySize)
 		failed = errors.Join(failed, err)
 		return key
 	}
 	keys := &Keys{
-		Token:  derive("token"),
+		Token:  derive("token" + salt),
 		Blob:   derive("blob"),
-		Seal:   NewMAC(derive("seal")),
+		Seal:   NewMAC(derive("seal" + salt)),
 		Audit:  NewMAC(derive("audit")),
 		Digest: NewMAC(derive("digest")),
 	}

@@ -3,6 +3,7 @@ package manage
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"plexus/gateway/audit"
@@ -21,16 +22,19 @@ func (m *Manager) Activity(ctx context.Context, q audit.Query) (wire.Records, er
 	return page, err
 }
 
+// NoteConsole records that the console was opened.
+func (m *Manager) NoteConsole() {
+	m.Audit.Note(audit.Batched, &wire.Record{Type: "console.open", Outcome: wire.OutcomeOK})
+}
+
 // VerifyAudit checks the record's hash chain.
 func (m *Manager) VerifyAudit() (wire.ChainReport, error) { return m.Audit.Verify() }
 
-const maxUndoables = 100
-
 // Undoables lists the newest writes that can be taken back.
-func (m *Manager) Undoables() wire.Undoables {
+func (m *Manager) Undoables(most int) wire.Undoables {
 	ids := m.Copies.IDs()
 	var list wire.Undoables
-	for _, id := range ids[:min(len(ids), maxUndoables)] {
+	for _, id := range ids[:min(len(ids), most)] {
 		write, err := m.Copies.Describe(id)
 		if err != nil {
 			write.Undoable = wire.Undoable{AuditID: id, Target: "(this copy cannot be read)"}
@@ -41,33 +45,64 @@ func (m *Manager) Undoables() wire.Undoables {
 }
 
 // Undo takes back a write, unless its target has changed since.
-func (m *Manager) Undo(ctx context.Context, req wire.UndoRequest) (wire.Undone, error) {
-	m.undoMu.Lock()
-	defer m.undoMu.Unlock()
+func (m *Manager) Undo(req wire.UndoRequest) (*Change[wire.Undone], error) {
 	ids := m.Copies.IDs()
 	switch {
 	case req.AuditID == "" && len(ids) == 0:
-		return wire.Undone{}, notFound("There is no write to undo.")
+		return nil, notFound("There is no write to undo.")
 	case req.AuditID == "":
 		req.AuditID = ids[0]
 	case !slices.Contains(ids, req.AuditID):
-		return wire.Undone{}, notFound("There is no copy for %.60q: it is not a write, was undone already, or is over %s old.",
+		return nil, notFound("There is no copy for %.60q: it is not a write, was undone already, or is over %s old.",
 			req.AuditID, wire.Span(undo.Limits.Age))
 	}
-	write, state, err := m.Copies.Load(req.AuditID)
+	write, err := m.Copies.Describe(req.AuditID)
+	if err != nil {
+		return nil, wire.Errorf(wire.Conflict, "Nothing was undone: %v.", err)
+	}
+	return &Change[wire.Undone]{
+		Title: "undo a write", Terms: []string{fmt.Sprintf("Take back %s's %s of %q.", write.AgentID, write.CapabilityID, write.Target)},
+		Do: func(ctx context.Context) (wire.Undone, error) { return m.undoWrite(ctx, req.AuditID) },
+	}, nil
+}
+
+func (m *Manager) undoWrite(ctx context.Context, auditID string) (wire.Undone, error) {
+	m.undoMu.Lock()
+	defer m.undoMu.Unlock()
+	defer m.Events.Owner.Raise()
+	write, state, err := m.Copies.Load(auditID)
 	if err != nil {
 		return wire.Undone{}, wire.Errorf(wire.Conflict, "Nothing was undone: %v.", err)
 	}
-	mounted := m.Authority.State().Catalog.Source(write.Source)
-	var undoer source.Undoer
-	if mounted != nil && mounted.Pin() == write.Pin {
-		undoer, _ = mounted.Impl.(source.Undoer)
-	}
+	undoer := m.undoerOf(write)
 	if undoer == nil {
 		return wire.Undone{}, wire.Errorf(wire.Conflict,
 			"Nothing was undone: the source %s is disabled, removed or points elsewhere now.", write.Source)
 	}
 	return wire.Undone{OK: true, Write: write.Undoable}, m.undo(ctx, undoer, write, state)
+}
+
+// undoerOf returns nil if the source of a write is no longer what it was.
+func (m *Manager) undoerOf(write undo.Write) (undoer source.Undoer) {
+	if mounted := m.Authority.State().Catalog.Source(write.Source); mounted != nil && mounted.Pin() == write.Pin {
+		undoer, _ = mounted.Impl.(source.Undoer)
+	}
+	return undoer
+}
+
+// Recover has the sources tidy up after the writes that a crash cut off, and drops
+// the undo copy of each that never happened.
+func (m *Manager) Recover(ctx context.Context) {
+	m.undoMu.Lock()
+	defer m.undoMu.Unlock()
+	for _, id := range m.Audit.Unfinished {
+		write, state, err := m.Copies.Load(id)
+		if undoer := m.undoerOf(write); err == nil && undoer != nil {
+			if untouched, _ := undoer.Recover(ctx, state); untouched { // in doubt, the copy stays
+				m.Copies.Forget(id)
+			}
+		}
+	}
 }
 
 func (m *Manager) undo(ctx context.Context, undoer source.Undoer, write undo.Write, state []byte) error {

@@ -1,34 +1,56 @@
 package manage
 
 import (
+	"context"
+	"slices"
+	"unicode/utf8"
+
 	"plexus/gateway/authority"
+	"plexus/gateway/plain"
 	"plexus/gateway/wire"
 )
 
-const cardKind = "grant"
+// Sight is how much of a card its reader may see.
+type Sight int
 
-// Pending lists the cards that wait, oldest first. Brief ones leave out their
-// inputs and previews, which can be large.
-func (m *Manager) Pending(brief bool) wire.Cards {
+// The sights.
+const (
+	// Outline is for a reader who may be an agent: it has only what the card's own
+	// agent was told.
+	Outline Sight = iota
+	// Brief leaves out inputs and previews, which can be large.
+	Brief
+	Whole
+)
+
+// Pending lists the cards that wait, oldest first.
+func (m *Manager) Pending(sight Sight) wire.Cards {
 	var list wire.Cards
 	for _, card := range m.Authority.State().Waiting(m.Now()) {
-		view := cardView(card)
-		if !brief && m.addCalls(&view, card) != nil {
+		view, err := m.cardView(card, sight)
+		if err != nil {
 			view.Preview = &wire.Preview{Problem: errCardDamaged.Message}
 		}
 		list.Pending = append(list.Pending, view)
 	}
+	for _, p := range m.proposals.list() {
+		list.Pending = append(list.Pending, p.card)
+	}
+	slices.SortStableFunc(list.Pending, func(a, b wire.Card) int { return a.CreatedAt.Compare(b.CreatedAt) })
 	return list
 }
 
-// Card returns one waiting card whole.
-func (m *Manager) Card(id string) (wire.Card, error) {
+// Card returns one waiting card.
+func (m *Manager) Card(id string, sight Sight) (wire.Card, error) {
+	if p := m.proposals.find(id); p != nil {
+		return p.card, nil
+	}
 	card, err := m.Authority.State().WaitingCard(id, m.Now())
 	if err != nil {
 		return wire.Card{}, err
 	}
-	view := cardView(card)
-	if m.addCalls(&view, card) != nil {
+	view, err := m.cardView(card, sight)
+	if err != nil {
 		if _, err := m.Authority.State().WaitingCard(id, m.Now()); err != nil {
 			return wire.Card{}, err // it was settled meanwhile, and its input erased
 		}
@@ -40,48 +62,95 @@ func (m *Manager) Card(id string) (wire.Card, error) {
 var errCardDamaged = wire.Errorf(wire.Conflict,
 	"The stored input of this request cannot be read, so it cannot be approved. Deny it; the agent can ask again.")
 
-func cardView(card *authority.Card) wire.Card {
+func (m *Manager) cardView(card *authority.Card, sight Sight) (wire.Card, error) {
 	view := wire.Card{
-		PendingID: card.ID, Kind: cardKind, State: card.State, CreatedAt: card.CreatedAt, ExpiresAt: card.ExpiresAt,
-		AgentID: card.Agent, Capabilities: card.Capabilities(), AgentPurpose: card.Purpose, Offer: card.Offer,
+		PendingID: card.ID, Kind: wire.CardGrant, State: card.State, CreatedAt: card.CreatedAt, ExpiresAt: card.ExpiresAt,
+		AgentID: card.Agent, Capabilities: card.Capabilities(), PendingNarration: card.Narrations(),
+		Exact: slices.ContainsFunc(card.Items, func(item authority.Item) bool { return item.Digest != "" }),
 	}
-	for _, item := range card.Items {
-		view.PendingNarration = append(view.PendingNarration, item.ForOwner)
+	if sight == Outline {
+		return view, nil
 	}
-	return view
-}
-
-func (m *Manager) addCalls(view *wire.Card, card *authority.Card) error {
+	view.AgentPurpose, view.Offer = card.Purpose, card.Offer
+	for i, item := range card.Items {
+		view.PendingNarration[i] = item.ForOwner
+	}
+	hasGist := len(card.Items) == 1 && card.Items[0].HasGist
+	if sight == Brief && !hasGist {
+		return view, nil
+	}
 	calls, err := m.Authority.Calls(card)
-	if len(calls) == 1 {
+	if err == nil && hasGist {
+		addGist(&view.PendingNarration[0].NotificationLine, calls[0].Preview.Gist)
+	}
+	switch {
+	case sight == Brief:
+	case len(calls) == 1:
 		view.Input, view.Preview = calls[0].Input, calls[0].Preview
-	} else {
+	default:
 		view.Calls = calls
 	}
-	return err
+	return view, err
+}
+
+func addGist(line *string, gist string) {
+	const longest, least = 120, 12
+	if room := longest - utf8.RuneCountInString(*line) - len(": "); room >= least {
+		*line += ": " + plain.Line(gist, room)
+	}
 }
 
 // Answer approves or denies the card with that id, and no other.
-func (m *Manager) Answer(id string, answer wire.Answer) (wire.Answered, error) {
-	reply := wire.Answered{OK: true, Action: answer.Action, Kind: cardKind}
+func (m *Manager) Answer(ctx context.Context, id string, answer wire.Answer) (wire.Answered, error) {
+	reply := wire.Answered{OK: true, Action: answer.Action, Kind: wire.CardGrant}
 	gives := !answer.TrustWindow.IsZero() || answer.Constraint != nil || answer.TakeOffer || answer.Confirm != ""
+	p := m.proposals.find(id)
 	switch {
 	case answer.Action == "":
 		return reply, invalid(`An answer needs an "action" of "approve" or "deny".`)
-	case answer.Action == wire.ActionDeny && gives:
-		return reply, invalid("A denial takes only a reason and mute.")
+	case gives && (answer.Action == wire.ActionDeny || p != nil):
+		return reply, invalid("A window, a constraint or an offer goes only with approving an agent's request.")
+	case answer.Mute && answer.Action != wire.ActionDeny:
+		return reply, invalid(`"mute" goes with a denial.`)
+	case p != nil:
+		reply.Kind = wire.CardChange
+		return reply, m.answerProposal(ctx, p, answer)
 	case answer.Action == wire.ActionDeny:
 		return reply, m.Authority.Narrow(func(tx *authority.Tx) error { return tx.Deny(id, reason(answer.Reason), answer.Mute) })
-	case answer.Mute:
-		return reply, invalid(`"mute" goes with a denial.`)
 	}
 	// What cannot be shown cannot be approved.
-	if _, err := m.Card(id); err != nil {
+	_, err := m.Card(id, Whole)
+	if err == nil && answer.Confirm != "" {
+		err = m.proveOwner(ctx)
+	}
+	if err != nil {
 		return reply, err
 	}
-	err := m.Authority.Widen(func(tx *authority.Tx) (err error) {
+	err = m.Authority.Widen(func(tx *authority.Tx) (err error) {
 		reply.Granted, err = tx.Approve(id, answer)
 		return err
 	})
 	return reply, err
+}
+
+// AwaitAnswer stands in for an approval by someone who may not be the owner. The
+// card already waits in the app, so it returns once the owner has answered there.
+func (m *Manager) AwaitAnswer(ctx context.Context, id string) (wire.Answered, error) {
+	if _, err := m.Authority.State().WaitingCard(id, m.Now()); err != nil {
+		return wire.Answered{}, err
+	}
+	for {
+		state := m.Authority.State()
+		switch card := state.Card(id); {
+		case card != nil && card.State == wire.StateApproved:
+			return wire.Answered{OK: true, Action: wire.ActionApprove, Kind: wire.CardGrant}, nil
+		case card == nil || !card.Waits(m.Now()):
+			return wire.Answered{}, wire.Errorf(wire.Conflict, "The owner did not approve this in the app.")
+		}
+		select {
+		case <-state.Superseded():
+		case <-ctx.Done():
+			return wire.Answered{}, ctx.Err()
+		}
+	}
 }

@@ -15,7 +15,7 @@ func (m *Manager) Explain(q wire.ExplainRequest) (wire.Explanation, error) {
 	if err := checkAgent(state, q.AgentID); err != nil {
 		return wire.Explanation{}, err
 	}
-	entry, err := findEntry(state, q.CapabilityID)
+	entry, err := findEntry(state.Catalog, q.CapabilityID)
 	if err != nil {
 		return wire.Explanation{}, err
 	}

@@ -25,19 +25,21 @@ func (m *Manager) Exposure() wire.Exposures {
 }
 
 // Expose switches an entry on or off for all agents, whatever they were granted.
-func (m *Manager) Expose(id string, req wire.ExposureRequest) (wire.ExposureSet, error) {
+func (m *Manager) Expose(id string, req wire.ExposureRequest) (*Change[wire.ExposureSet], error) {
 	if req.Enabled == nil {
-		return wire.ExposureSet{}, invalid(`Say "enabled": true or false.`)
+		return nil, invalid(`Say "enabled": true or false.`)
 	}
-	write := m.Authority.Narrow
-	if *req.Enabled {
-		write = m.Authority.Widen
+	if _, err := findEntry(m.Authority.State().Catalog, id); err != nil {
+		return nil, err
 	}
-	return wire.ExposureSet{OK: true, ID: id, Enabled: *req.Enabled}, write(func(tx *authority.Tx) error {
-		_, err := findEntry(tx.Base(), id)
-		if err == nil {
-			tx.SetHidden(id, !*req.Enabled)
-		}
-		return err
-	})
+	by := func(write func(func(*authority.Tx) error) error) *Change[wire.ExposureSet] {
+		return atOnce(func() (wire.ExposureSet, error) {
+			return wire.ExposureSet{OK: true, ID: id, Enabled: *req.Enabled},
+				write(func(tx *authority.Tx) error { tx.SetHidden(id, !*req.Enabled); return nil })
+		})
+	}
+	if !*req.Enabled {
+		return by(m.Authority.Narrow), nil
+	}
+	return by(m.Authority.Widen).titled("switch "+id+" on", "Agents that have "+id+" can use it again, under the grants that they have."), nil
 }

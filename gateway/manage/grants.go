@@ -2,6 +2,7 @@ package manage
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -30,12 +31,22 @@ type directGrant struct {
 // Grant sets an agent's grants directly, and returns its ledger. A grant replaces
 // those that the agent had for the capability, so that giving a narrower one
 // narrows. "deny" only takes them away.
-func (m *Manager) Grant(req wire.DirectGrant) (wire.Ledger, error) {
+func (m *Manager) Grant(req wire.DirectGrant) (*Change[wire.Ledger], error) {
 	grants, err := m.checkGrant(m.Authority.State(), req)
-	if err != nil {
-		return wire.Ledger{}, err
+	change := atOnce(func() (wire.Ledger, error) { return m.grant(req, grants) })
+	for _, g := range grants {
+		covers := g.Constraint.String()
+		if g.digest != "" {
+			covers = "the input " + string(req.Grants[g.Entry.ID].Input)
+		}
+		change.Title, change.LiftsFloor = "let "+req.AgentID+" call without asking", change.LiftsFloor || g.Entry.Target.AtFloor()
+		change.Terms = append(change.Terms, fmt.Sprintf("%s may call %s %s, with %s.", g.Agent, g.Entry.ID, m.Authority.Cap(g.Window), covers))
 	}
-	err = m.Authority.Narrow(func(tx *authority.Tx) error {
+	return change, err
+}
+
+func (m *Manager) grant(req wire.DirectGrant, grants []directGrant) (wire.Ledger, error) {
+	err := m.Authority.Narrow(func(tx *authority.Tx) error {
 		for _, id := range slices.Sorted(maps.Keys(req.Grants)) {
 			oneCall := slices.ContainsFunc(grants, func(g directGrant) bool { return g.Entry.ID == id && g.Window == wire.Once })
 			if req.Grants[id].Decision == wire.Deny || (!oneCall && len(tx.Base().Grants(req.AgentID, id)) > 0) {
@@ -55,6 +66,7 @@ func (m *Manager) Grant(req wire.DirectGrant) (wire.Ledger, error) {
 				tx.GrantOnce(g.Grant, g.digest)
 			} else {
 				tx.Grant(g.Grant)
+				tx.SetNarrowed(g.Agent, g.Entry.ID, g.Constraint)
 			}
 		}
 		tx.SettleCovered(req.AgentID)
@@ -78,7 +90,7 @@ func (m *Manager) checkGrant(state *authority.State, req wire.DirectGrant) ([]di
 	}
 	var grants []directGrant
 	for _, id := range slices.Sorted(maps.Keys(req.Grants)) {
-		entry, err := findEntry(state, id)
+		entry, err := findEntry(state.Catalog, id)
 		if err != nil {
 			return nil, err
 		}
@@ -95,7 +107,7 @@ func (m *Manager) checkGrant(state *authority.State, req wire.DirectGrant) ([]di
 		}
 		grants = append(grants, g)
 	}
-	return grants, checkStanding(state, req.Standing, func(id string) bool { return req.Grants[id].Decision == wire.Allow })
+	return grants, checkStanding(state.Catalog, req.Standing, func(id string) bool { return req.Grants[id].Decision == wire.Allow })
 }
 
 func (m *Manager) completeGrant(g *directGrant, decision wire.GrantDecision) error {
@@ -126,14 +138,14 @@ func (m *Manager) completeGrant(g *directGrant, decision wire.GrantDecision) err
 }
 
 // Revoke ends one token, or some or all of one agent's grants.
-func (m *Manager) Revoke(owner authority.Caller, req wire.RevokeRequest) (wire.Revoked, error) {
+func (m *Manager) Revoke(req wire.RevokeRequest) (wire.Revoked, error) {
 	ids := req.CapabilityIDs
 	if req.CapabilityID != "" {
 		ids = append(ids, req.CapabilityID)
 	}
 	switch {
 	case req.JTI != "" && req.AgentID == "" && len(ids) == 0 && !req.AllCapabilities:
-		return m.Authority.RevokeToken(owner, req.JTI, reason(req.Reason))
+		return m.Authority.RevokeToken(authority.OwnerCaller(), req.JTI, reason(req.Reason))
 	case req.JTI != "" || req.AgentID == "" || req.AllCapabilities == (len(ids) > 0):
 		return wire.Revoked{}, invalid(`Name either a "jti", or an "agentId" with a "capabilityId", "capabilityIds" or "allCapabilities".`)
 	}
@@ -148,7 +160,7 @@ func (m *Manager) Revoke(owner authority.Caller, req wire.RevokeRequest) (wire.R
 		}
 		for _, id := range ids {
 			// A misspelt id must not look like a revocation.
-			if _, err := findEntry(state, id); err != nil && !state.InSubset(req.AgentID, id) {
+			if _, err := findEntry(state.Catalog, id); err != nil && !state.InSubset(req.AgentID, id) {
 				return err
 			}
 			removed, auditID := tx.RevokeGrants(req.AgentID, id, reason(req.Reason))

@@ -1,10 +1,12 @@
-// Package manage is the owner's operations. The owner's API and the CLI call it,
+// Package manage is the owner's operations. The owner's API, the console and the menu call it,
 // so each operation is checked and done in one place.
 //
 // A request is checked whole before any of it is applied: a typo changes nothing.
+// One that only takes access away is done at once. Any other returns a [Change].
 package manage
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -12,8 +14,11 @@ import (
 	"plexus/gateway/audit"
 	"plexus/gateway/authority"
 	"plexus/gateway/catalog"
+	"plexus/gateway/events"
 	"plexus/gateway/invoke"
 	"plexus/gateway/plain"
+	"plexus/gateway/platform"
+	"plexus/gateway/settings"
 	"plexus/gateway/undo"
 	"plexus/gateway/wire"
 )
@@ -27,11 +32,13 @@ type Manager struct {
 	Copies     undo.Store
 	BaseURL    wire.BaseURL
 	Now        wire.Clock
+	Events     *events.Bus
+	// Desktop is nil in headless mode.
+	Desktop platform.Attendant
 
-	// sourcesMu lines up changes to sources, which do their slow part before they
-	// become the authority's writer, so that a revocation never waits for one.
-	sourcesMu sync.Mutex
-	undoMu    sync.Mutex
+	proposals proposals
+
+	undoMu sync.Mutex
 }
 
 func invalid(format string, args ...any) error {
@@ -43,35 +50,39 @@ func notFound(format string, args ...any) error { return wire.Errorf(wire.NotFou
 // reason cleans the owner's words before they reach an agent or the record.
 func reason(text string) string { return plain.Line(text, 500) }
 
-// Status returns the gateway at a glance.
-func (m *Manager) Status(ctx context.Context) wire.Status {
+// Status returns the gateway at a glance, with each source's last known health.
+func (m *Manager) Status() wire.Status {
 	state, now := m.Authority.State(), m.Now()
 	status := wire.Status{
-		Gateway: m.BaseURL.Info(), Paused: state.Paused(), NeedsReview: state.NeedsReview,
+		Gateway: m.BaseURL.Info(), Desktop: m.Desktop != nil, Paused: state.Paused(), NeedsReview: state.NeedsReview,
 		Agents: len(state.Agents()), Sources: len(state.Sources()), Grants: len(state.Ledger("", now)),
-		Pending: len(state.Waiting(now)), Running: m.Pipeline.Running(),
+		Pending: len(state.Waiting(now)) + len(m.proposals.list()), Running: m.Pipeline.Running(), Problems: m.stateProblems(),
 	}
-	if state.NeedsReview {
-		status.Problems = append(status.Problems, authority.ErrNeedsReview.Message)
-	}
-	if err := m.Audit.Failure(); err != nil {
-		status.Problems = append(status.Problems,
-			fmt.Sprintf("The audit log cannot be written, so calls are refused (%v). Free some disk space.", err))
-	}
-	if m.Authority.Unsaved() {
-		status.Problems = append(status.Problems,
-			"The latest change is not saved. Free some disk space, and do not quit Plexus until this clears.")
-	}
-	for _, s := range m.Sources(ctx).Sources {
-		if s.Enabled && s.Health.Status == wire.HealthUnavailable {
-			status.Problems = append(status.Problems, fmt.Sprintf("The source %s is unavailable. %s", s.ID, s.Health.Detail))
+	for _, s := range state.Catalog.Sources() {
+		if health := s.Health(); health.Status == wire.HealthUnavailable {
+			status.Problems = append(status.Problems, fmt.Sprintf("The source %s is unavailable. %s", s.Config.ID, health.Detail))
 		}
 	}
 	return status
 }
 
+func (m *Manager) stateProblems() []string {
+	var problems []string
+	if m.Authority.State().NeedsReview {
+		problems = append(problems, authority.ErrNeedsReview.Message)
+	}
+	if err := m.Audit.Failure(); err != nil {
+		problems = append(problems, fmt.Sprintf("The audit log cannot be written, so calls are refused (%v). Free some disk space.", err))
+	}
+	if m.Authority.Unsaved() {
+		problems = append(problems, "The latest change is not saved. Free some disk space, and do not quit Plexus until this clears.")
+	}
+	return problems
+}
+
 // RevokeAll ends every grant, token, session, card and run.
 func (m *Manager) RevokeAll() (wire.Done, error) {
+	m.denyProposals("They revoked everything.")
 	return done(m.Authority.Narrow, func(tx *authority.Tx) (string, error) { return tx.RevokeAll(), nil })
 }
 
@@ -82,15 +93,38 @@ func (m *Manager) Pause() (wire.Done, error) {
 }
 
 // Resume lets calls through again.
-func (m *Manager) Resume() (wire.Done, error) {
-	return done(m.Authority.Widen, func(tx *authority.Tx) (string, error) { return tx.SetPaused(false), nil })
+func (m *Manager) Resume() *Change[wire.Done] {
+	return atOnce(func() (wire.Done, error) {
+		return done(m.Authority.Widen, func(tx *authority.Tx) (string, error) { return tx.SetPaused(false), nil })
+	}).titled("resume Plexus", "Agents can call again, under the grants that they have.")
 }
 
 // AcceptReview takes state that failed its seal into use, without its grants.
-func (m *Manager) AcceptReview() (wire.Done, error) {
-	m.sourcesMu.Lock()
-	defer m.sourcesMu.Unlock()
-	return done(m.Authority.Widen, (*authority.Tx).AcceptReview)
+func (m *Manager) AcceptReview() *Change[wire.Done] {
+	terms := []string{"The state was changed outside Plexus. All its grants are dropped, and the following is kept."}
+	for _, agent := range m.Agents().Agents {
+		terms = append(terms, fmt.Sprintf("The agent %s, which may ask for %s.", agent.AgentID, cmp.Or(wire.BySource(agent.Capabilities), "nothing")))
+	}
+	for _, s := range m.Sources().Sources {
+		terms = append(terms, "And "+describeSource(s.SourceConfig)+".")
+	}
+	return atOnce(func() (wire.Done, error) {
+		return done(m.Authority.Widen, (*authority.Tx).AcceptReview)
+	}).titled("accept state that does not match its seal", terms...)
+}
+
+// ProposeSettings asks the owner about a settings file that is wider than what is in
+// force, and returns once they have answered.
+func (m *Manager) ProposeSettings(ctx context.Context, file settings.Settings) error {
+	state := m.Authority.State()
+	if m.Desktop == nil || state.NeedsReview || file == state.Settings() {
+		return nil
+	}
+	terms := []string{"In force: " + state.Settings().String(), "In the file: " + file.String()}
+	if err := m.propose(ctx, "An edit of "+settings.FileName+" would loosen a limit", terms, false); err != nil {
+		return err
+	}
+	return m.Authority.Widen(func(tx *authority.Tx) error { tx.SetSettings(file); return nil })
 }
 
 func done(write func(func(*authority.Tx) error) error, change func(*authority.Tx) (string, error)) (wire.Done, error) {
@@ -102,8 +136,13 @@ func done(write func(func(*authority.Tx) error) error, change func(*authority.Tx
 	return result, err
 }
 
-// RotateKey replaces the connection-key.
-func (m *Manager) RotateKey() (wire.RotatedKey, error) {
-	key, err := m.Authority.RotateKey()
-	return wire.RotatedKey{OK: true, ConnectionKey: key}, err
+// RotateKey replaces the connection-key. The reply holds the new one if reveal is set.
+func (m *Manager) RotateKey(reveal bool) *Change[wire.RotatedKey] {
+	return atOnce(func() (wire.RotatedKey, error) {
+		key, err := m.Authority.RotateKey()
+		if !reveal {
+			key = ""
+		}
+		return wire.RotatedKey{OK: true, ConnectionKey: key}, err
+	}).titled("replace your connection-key", "Scripts that hold the old key stop working. The command does not get the new one.")
 }

@@ -7,18 +7,11 @@ import "errors"
 type Platform interface {
 	// Secrets returns the store for keys and for the seal.
 	Secrets() SecretStore
-	// Supports returns nil if f works here, and otherwise says why not.
-	Supports(f Feature) error
+	// Calendar and Reminders return Apple's stores, or say why there is none here.
+	// They ask for no permission.
+	Calendar() (Calendar, error)
+	Reminders() (Reminders, error)
 }
-
-// Feature is something that only some systems offer.
-type Feature string
-
-// The features that a connector may need.
-const (
-	EventKit    Feature = "Apple Calendar and Reminders"
-	AppleEvents Feature = "Apple app scripting"
-)
 
 // SecretStore keeps small named values. A change is durable once it returns.
 type SecretStore interface {
@@ -29,5 +22,10 @@ type SecretStore interface {
 	Delete(name string) error
 }
 
-// ErrNoSecret reports a name that is not set.
-var ErrNoSecret = errors.New("no such secret")
+// The errors of a [SecretStore].
+var (
+	// ErrNoSecret reports a name that is not set.
+	ErrNoSecret = errors.New("no such secret")
+	// ErrLocked reports a store that will not open. The secrets are still in it.
+	ErrLocked = errors.New("the Keychain is locked, or did not let Plexus in. Unlock it, choose Always Allow if it asks, and try again")
+)

@@ -61,6 +61,18 @@ func (s Settings) Cap(w wire.TrustWindow) wire.TrustWindow {
 	return w.Shortest(wire.WindowOf(time.Duration(s.MaxTrustWindowMS) * time.Millisecond))
 }
 
+// Within returns s with each value cut back to what limit permits.
+func (s Settings) Within(limit Settings) Settings {
+	if s.TokenLifetime() > limit.TokenLifetime() {
+		s.TokenLifetimeMS = limit.TokenLifetimeMS
+	}
+	s.MaxTrustWindowMS = min(s.MaxTrustWindowMS, limit.MaxTrustWindowMS)
+	if limit.CallsPerSecond > 0 && (s.CallsPerSecond == 0 || s.CallsPerSecond > limit.CallsPerSecond) {
+		s.CallsPerSecond = limit.CallsPerSecond
+	}
+	return s
+}
+
 func (s Settings) String() string {
 	return fmt.Sprintf("tokenLifetimeMs=%d maxTrustWindowMs=%d callsPerSecond=%d",
 		s.TokenLifetime().Milliseconds(), s.MaxTrustWindowMS, s.CallsPerSecond)

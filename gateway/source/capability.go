@@ -49,6 +49,8 @@ type Target struct {
 	Action string
 	// IsFolder is set where the field names a folder rather than a file in one.
 	IsFolder bool
+	// IsList is set where it names a list or a calendar, which has no path.
+	IsList bool
 }
 
 // Change is a planned write.
@@ -72,6 +74,9 @@ type Preview struct {
 	Action string
 	// Size measures the change for a banner: "+3 −1 lines".
 	Size string
+	// Gist is what is added or changed, in a few words for a banner. It is content,
+	// so it is stored with the card's input and shown only to the owner.
+	Gist string
 	Diff string
 	// Note says what the diff cannot.
 	Note string

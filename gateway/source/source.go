@@ -22,8 +22,9 @@ type Connector struct {
 	Provenance wire.Provenance
 	Transport  string
 	Fields     []wire.Field
-	// Needs is empty for a connector that runs on every system.
-	Needs platform.Feature
+	// Needs says why the connector cannot run on a platform. It is nil for one that
+	// runs on all.
+	Needs func(platform.Platform) error
 	// Configure checks the route that the owner gave, and returns the form to
 	// store. Grants are pinned to that form.
 	Configure func(route jsontext.Value, env Env) (jsontext.Value, error)
@@ -37,11 +38,12 @@ type Env struct {
 	// ID prefixes the ids of the source's capabilities.
 	ID string
 	// Private lists folders that no agent may ever reach.
-	Private []string
+	Private  []string
+	Platform platform.Platform
 }
 
-// Source is an open source. It may also be a [Prober], a [Locator], an [Undoer]
-// or an [io.Closer].
+// Source is an open source. It may also be a [Prober], a [Permitter], a [Locator],
+// an [Undoer] or an [io.Closer].
 type Source interface {
 	Capabilities() []Capability
 }
@@ -52,7 +54,14 @@ type Prober interface {
 	Probe(ctx context.Context) error
 }
 
-// Locator is a source whose targets are paths that may lead elsewhere.
+// Permitter is a source that needs the system's permission. It is asked when the
+// owner adds or enables the source, and so never in the middle of an agent's call.
+type Permitter interface {
+	// Permit returns nil once it is given, or an error that names the fix.
+	Permit(ctx context.Context) error
+}
+
+// Locator is a source whose targets are names that may lead elsewhere.
 type Locator interface {
 	// Locate returns where a path really leads. It need not exist.
 	Locate(ctx context.Context, path string) (string, error)
@@ -63,6 +72,9 @@ type Undoer interface {
 	// Undo is given the change's Undo bytes. It must refuse if the target has
 	// changed since.
 	Undo(ctx context.Context, state []byte) error
+	// Recover tidies up after a change that a crash cut off, and reports whether its
+	// target is still as it was before.
+	Recover(ctx context.Context, state []byte) (untouched bool, err error)
 }
 
 // Guard judges a call again once its source knows what the target really is.

@@ -14,6 +14,10 @@ type Card struct {
 	Capabilities     []string    `json:"capabilities"`
 	PendingNarration []Narration `json:"pendingNarration"`
 	AgentPurpose     string      `json:"agentPurpose,omitzero"`
+	// Exact is set where the card holds a call's input, rather than asking for any.
+	Exact bool `json:"exact,omitzero"`
+	// Terms spell out a card of the kind "change".
+	Terms []string `json:"terms,omitempty"`
 	// Offer is the narrow way to allow calls like this one for a while.
 	Offer *Offer `json:"offer,omitzero"`
 	// Input and Preview are set where the card holds one call, and Calls where
@@ -22,6 +26,14 @@ type Card struct {
 	Preview *Preview       `json:"preview,omitzero"`
 	Calls   []Call         `json:"calls,omitempty"`
 }
+
+// The kinds of card.
+const (
+	// CardGrant is an agent's request.
+	CardGrant = "grant"
+	// CardChange is a command or an edit that waits for the owner to confirm it.
+	CardChange = "change"
+)
 
 // AllCalls returns the calls on c, however many there are.
 func (c *Card) AllCalls() []Call {
@@ -42,6 +54,8 @@ type Call struct {
 type Preview struct {
 	// Target is what the call really reaches, links followed.
 	Target string `json:"target,omitzero"`
+	// Gist is the change in a few words, where the target alone says too little.
+	Gist string `json:"gist,omitzero"`
 	// Diff is the change as a unified diff.
 	Diff string `json:"diff,omitzero"`
 	// Note stands where a diff cannot say everything.
@@ -51,11 +65,13 @@ type Preview struct {
 	Undoable bool   `json:"undoable"`
 }
 
-// Offer allows a source's like capabilities inside one folder, for a window.
+// Offer allows a source's like capabilities inside one folder or list, for a window.
 type Offer struct {
 	Capabilities []string `json:"capabilities"`
-	// Folder is relative to the source; "." is all of it.
+	// Folder is relative to the source; "." is all of it. If IsList, it is the
+	// name of a list or a calendar.
 	Folder      string      `json:"folder"`
+	IsList      bool        `json:"isList,omitzero"`
 	TrustWindow TrustWindow `json:"trustWindow"`
 	// Confirm is set at the floor: the offer counts only if the answer repeats it.
 	Confirm string `json:"confirm,omitzero"`

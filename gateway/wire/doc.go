@@ -21,6 +21,7 @@ const (
 const (
 	KeyPrefix  = "plx_live_"
 	CodePrefix = "plx_enroll_"
+	PassPrefix = "plx_cli_"
 	PATPrefix  = "plx_agent_"
 )
 

@@ -16,6 +16,8 @@ type Done struct {
 type Status struct {
 	Gateway GatewayInfo `json:"gateway"`
 	Paused  bool        `json:"paused"`
+	// Desktop is set in the app, which confirms what a command would widen.
+	Desktop bool `json:"desktop"`
 	// NeedsReview is set while the stored state does not match its seal.
 	NeedsReview bool `json:"needsReview"`
 	Agents      int  `json:"agents"`
@@ -43,9 +45,14 @@ type ConnectRequest struct {
 	AgentID string `json:"agentId"`
 	// Capabilities replaces the subset. Left out, the subset stays as it is.
 	Capabilities []string `json:"capabilities,omitzero"`
-	// Extend adds Capabilities to the subset instead, and takes only Without out of it.
-	Extend  bool     `json:"extend,omitzero"`
-	Without []string `json:"without,omitempty"`
+	// Sources adds all the capabilities of these sources to Capabilities, and
+	// AddSources does so for sources that it adds first.
+	Sources    []string       `json:"sources,omitempty"`
+	AddSources []SourceConfig `json:"addSources,omitempty"`
+	// Extend adds all those to the subset instead of replacing it.
+	Extend bool `json:"extend,omitzero"`
+	// ReadOnly gives those that only read, and takes the others away.
+	ReadOnly bool `json:"readOnly,omitzero"`
 	// Standing repeats those of Capabilities that shall not ask although they
 	// are not reads. Naming one twice is what lifts the floor for it.
 	Standing    []string    `json:"standing,omitzero"`
@@ -62,6 +69,8 @@ type Connected struct {
 	EnrollURL    string          `json:"enrollUrl"`
 	HandshakeURL string          `json:"handshakeUrl"`
 	Granted      []StandingGrant `json:"granted"`
+	// WasEnrolled is set if the agent has a PAT, which redeeming the code would end.
+	WasEnrolled bool `json:"wasEnrolled,omitzero"`
 	// Skipped lists the capabilities that will ask.
 	Skipped []string `json:"skipped"`
 }
@@ -261,5 +270,31 @@ type Undone struct {
 // RotatedKey holds the new connection-key.
 type RotatedKey struct {
 	OK            bool   `json:"ok"`
-	ConnectionKey string `json:"connectionKey"`
+	ConnectionKey string `json:"connectionKey,omitzero"`
+}
+
+// Check is one finding of the doctor.
+type Check struct {
+	Name string `json:"name"`
+	OK   bool   `json:"ok"`
+	// Detail says what was found and, if that is wrong, the fix.
+	Detail string `json:"detail"`
+}
+
+// Checked returns the check that found err or, if that is nil, found.
+func Checked(name, found string, err error) Check {
+	if err != nil {
+		return Check{Name: name, Detail: err.Error()}
+	}
+	return Check{Name: name, OK: true, Detail: found}
+}
+
+// Checks answers GET doctor.
+type Checks struct {
+	Checks []Check `json:"checks"`
+}
+
+// Link opens the console once.
+type Link struct {
+	URL string `json:"url"`
 }

@@ -5,7 +5,6 @@ package stub
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -21,10 +20,13 @@ type Platform string
 // Secrets implements [platform.Platform].
 func (p Platform) Secrets() platform.SecretStore { return files(p) }
 
-// Supports implements [platform.Platform].
-func (Platform) Supports(f platform.Feature) error {
-	return fmt.Errorf("%s is available only in the macOS app", f)
-}
+var errNoApple = errors.New("this source is available only in the macOS app")
+
+// Calendar implements [platform.Platform].
+func (Platform) Calendar() (platform.Calendar, error) { return nil, errNoApple }
+
+// Reminders implements [platform.Platform].
+func (Platform) Reminders() (platform.Reminders, error) { return nil, errNoApple }
 
 type files string
 

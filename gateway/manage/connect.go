@@ -1,0 +1,215 @@
+package manage
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"plexus/gateway/authority"
+	"plexus/gateway/catalog"
+	"plexus/gateway/plain"
+	"plexus/gateway/wire"
+)
+
+// Connect creates an agent or changes its subset, grants it the reads, and issues a
+// one-time code.
+func (m *Manager) Connect(req wire.ConnectRequest) (*Change[wire.Connected], error) {
+	state := m.Authority.State()
+	known := state.Catalog
+	req.AddSources, req.Sources = slices.Clone(req.AddSources), slices.Clone(req.Sources)
+	var terms []string
+	for i, config := range req.AddSources {
+		var err error
+		if req.AddSources[i], err = m.checkNewSource(config); err != nil {
+			return nil, err
+		}
+		preview := m.Connectors.Mount(req.AddSources[i])
+		defer preview.Close() // only its entries are wanted
+		known, req.Sources = known.With(config.ID, preview), append(req.Sources, config.ID)
+		terms = append(terms, "Add "+describeSource(req.AddSources[i])+".")
+	}
+	plan, err := planConnect(state, known, req)
+	if err != nil {
+		return nil, err
+	}
+	change := &Change[wire.Connected]{
+		Title: "connect the agent " + req.AgentID, Terms: append(terms, m.connectTerms(state, plan)...),
+		LiftsFloor: slices.ContainsFunc(plan.given, func(e *catalog.Entry) bool { return e.Target.AtFloor() && plan.stands(e) }),
+	}
+	change.Do = func(ctx context.Context) (connected wire.Connected, err error) {
+		added := 0
+		for ; added < len(req.AddSources); added++ {
+			if _, err = m.addSource(ctx, req.AddSources[added]); err != nil {
+				break
+			}
+		}
+		if err == nil {
+			connected, err = m.connect(req)
+		}
+		for i := 0; err != nil && i < added; i++ {
+			_, removeErr := m.removeSource(req.AddSources[i].ID)
+			err = errors.Join(err, removeErr)
+		}
+		return connected, err
+	}
+	return change, nil
+}
+
+// connectPlan is a checked request, in entries.
+type connectPlan struct {
+	wire.ConnectRequest
+	given    []*catalog.Entry
+	dropped  []string
+	narrowed map[string]*wire.Constraint
+}
+
+func planConnect(state *authority.State, known *catalog.Catalog, req wire.ConnectRequest) (connectPlan, error) {
+	plan := connectPlan{ConnectRequest: req}
+	if state.NeedsReview {
+		return plan, authority.ErrNeedsReview
+	}
+	if err := wire.CheckAgentID(req.AgentID); err != nil {
+		return plan, err
+	}
+	if agent := state.Agent(req.AgentID); agent != nil {
+		plan.narrowed = agent.Narrowed
+	}
+	ids := slices.Clone(req.Capabilities)
+	for _, id := range req.Sources {
+		s := known.Source(id)
+		if s == nil {
+			return plan, invalid("There is no enabled source %.60q.", id)
+		}
+		ids = append(ids, s.IDs()...)
+	}
+	slices.Sort(ids)
+	ids = slices.Compact(ids)
+	for _, id := range ids {
+		switch entry, err := findEntry(known, id); {
+		case err != nil:
+			return plan, err
+		case entry.IsSkill(): // it comes with its source's capabilities
+		case req.ReadOnly && !entry.Target.OnlyReads():
+			if state.InSubset(req.AgentID, id) {
+				plan.dropped = append(plan.dropped, id)
+			}
+		default:
+			plan.given = append(plan.given, entry)
+		}
+	}
+	if !req.Extend && (req.Capabilities != nil || len(req.Sources) > 0) {
+		plan.dropped = append(plan.dropped, slices.DeleteFunc(state.Subset(req.AgentID), func(id string) bool {
+			_, named := slices.BinarySearch(ids, id)
+			return named
+		})...)
+	}
+	return plan, checkStanding(known, req.Standing, func(id string) bool {
+		return slices.Contains(req.Capabilities, id) && slices.Contains(plan.given, known.Entry(id))
+	})
+}
+
+// stands reports whether connecting lets the agent call entry without asking.
+func (p connectPlan) stands(entry *catalog.Entry) bool {
+	flows := entry.Target.OnlyReads() && !entry.Target.AtFloor() && entry.Source.Config.Approval != wire.ApprovalAsk
+	return (flows || slices.Contains(p.Standing, entry.ID)) && p.TrustWindow != wire.Once
+}
+
+func (m *Manager) connectTerms(state *authority.State, plan connectPlan) []string {
+	var terms, order []string
+	ids := map[string][]string{}
+	for _, entry := range plan.given {
+		term := "may ask you for:"
+		if plan.stands(entry) {
+			g := plan.grantOf(entry)
+			term = fmt.Sprintf("may call without asking, %s and with %s:", m.Authority.Cap(g.Window), g.Constraint)
+		}
+		if ids[term] == nil {
+			order = append(order, term)
+		}
+		ids[term] = append(ids[term], entry.ID)
+	}
+	for _, term := range order {
+		terms = append(terms, fmt.Sprintf("%s %s %s.", plan.AgentID, term, strings.Join(ids[term], ", ")))
+	}
+	if len(plan.dropped) > 0 {
+		terms = append(terms, fmt.Sprintf("%s loses %s.", plan.AgentID, strings.Join(plan.dropped, ", ")))
+	}
+	code := "Whoever ran the command gets a code to act as " + plan.AgentID
+	if state.Agent(plan.AgentID) != nil {
+		code += ", with all that it already has"
+	}
+	return append(terms, code+".")
+}
+
+func (m *Manager) connect(req wire.ConnectRequest) (wire.Connected, error) {
+	reply := wire.Connected{
+		OK: true, AgentID: req.AgentID, EnrollURL: m.BaseURL.At(wire.PathEnroll), HandshakeURL: m.BaseURL.At(wire.PathHandshake),
+	}
+	planned := func(change func(*authority.Tx, connectPlan)) func(*authority.Tx) error {
+		return func(tx *authority.Tx) error {
+			plan, err := planConnect(tx.Base(), tx.Base().Catalog, req)
+			if err == nil {
+				change(tx, plan)
+			}
+			return err
+		}
+	}
+	err := m.Authority.Narrow(planned(func(tx *authority.Tx, plan connectPlan) {
+		for _, id := range plan.dropped {
+			tx.Expel(req.AgentID, id)
+		}
+	}))
+	if err != nil {
+		return wire.Connected{}, err
+	}
+	err = m.Authority.Widen(planned(func(tx *authority.Tx, plan connectPlan) {
+		agent := tx.Base().Agent(req.AgentID)
+		reply.WasEnrolled = agent != nil && agent.PAT != ""
+		reply.Code, reply.ExpiresAt = tx.IssueCode(req.AgentID, plain.Line(req.AgentType, 40))
+		for _, entry := range plan.given {
+			if tx.Admit(req.AgentID, entry.ID); plan.stands(entry) {
+				reply.Granted = append(reply.Granted, tx.Grant(plan.grantOf(entry)))
+			} else {
+				reply.Skipped = append(reply.Skipped, entry.ID)
+			}
+		}
+		tx.SettleCovered(req.AgentID)
+	}))
+	return reply, err
+}
+
+// checkStanding checks an opt-in. It counts only for an id that is named twice.
+func checkStanding(known *catalog.Catalog, standing []string, named func(string) bool) error {
+	for _, id := range standing {
+		entry, err := findEntry(known, id)
+		switch {
+		case err != nil:
+			return err
+		case !named(id):
+			return invalid(`"standing" can only repeat a capability that this request gives, and %s is not one.`, id)
+		case entry.Target.AlwaysAsks:
+			return invalid("%s demands an approval for each call, and no opt-in lifts that.", id)
+		}
+	}
+	return nil
+}
+
+// grantOf keeps the constraint that the owner last gave: connecting again must not
+// widen what they narrowed.
+func (p connectPlan) grantOf(entry *catalog.Entry) authority.Grant {
+	return authority.Grant{
+		Agent: p.AgentID, Entry: entry, Constraint: p.narrowed[entry.ID], LiftsFloor: slices.Contains(p.Standing, entry.ID),
+		Window: cmp.Or(p.TrustWindow, standingWindow(entry, slices.Contains(p.Standing, entry.ID))),
+	}
+}
+
+// standingWindow is the window of a grant for which the owner names none.
+func standingWindow(entry *catalog.Entry, optedIn bool) wire.TrustWindow {
+	if optedIn && entry.Target.AtFloor() {
+		return wire.OneDay
+	}
+	return entry.Target.RecommendedWindow()
+}
