@@ -3,6 +3,7 @@
 package bridges
 
 import (
+	"plexus/bridges/eventkit"
 	"plexus/bridges/workspace"
 	"plexus/gateway/source"
 )
@@ -12,5 +13,7 @@ func All() []source.Connector {
 	return []source.Connector{
 		workspace.Connector,
 		workspace.DirConnector,
+		eventkit.Calendar,
+		eventkit.Reminders,
 	}
 }

@@ -11,7 +11,6 @@ import (
 
 	"plexus/bridges"
 	"plexus/gateway/gatewaytest"
-	"plexus/gateway/platform"
 	"plexus/gateway/source"
 	"plexus/gateway/wire"
 )
@@ -94,11 +93,7 @@ func newWorld(t *testing.T) *world {
 	t.Helper()
 	t.Parallel()
 	l := &lab{entered: make(chan struct{}, 1024), release: make(chan struct{})}
-	apple := source.Connector{Kind: "apple-calendar", Provenance: wire.FirstParty, Needs: func(p platform.Platform) error {
-		_, err := p.Calendar()
-		return err
-	}}
-	w := &world{Gateway: gatewaytest.Start(t, append(bridges.All(), l.connector(), apple)...), lab: l}
+	w := &world{Gateway: gatewaytest.Start(t, append(bridges.All(), l.connector())...), lab: l}
 	w.notes = w.Share("notes", "a.md", "old\n", "Work/b.md", "b\n")
 	w.Admin("POST", "sources", `{"id":"lab","kind":"lab"}`).OK()
 	w.helper = w.Connect("helper",

@@ -162,7 +162,7 @@ func TestExplainNamesTheRuleThatDecides(t *testing.T) {
 
 func TestAppleSourcesAreUnavailableOnTheStubPlatform(t *testing.T) {
 	w := newWorld(t)
-	w.Admin("GET", "connectors", "").Is(`connectors.#(available==false)#.kind`, `["apple-calendar"]`)
+	w.Admin("GET", "connectors", "").Is(`connectors.#(available==false)#.kind`, `["apple-calendar","apple-reminders"]`)
 	w.Admin("POST", "sources", `{"id":"apple-calendar","kind":"apple-calendar"}`).Says("only in the macOS app")
 }
 

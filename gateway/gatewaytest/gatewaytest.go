@@ -18,6 +18,7 @@ import (
 	"plexus/gateway"
 	"plexus/gateway/authority"
 	"plexus/gateway/client"
+	"plexus/gateway/platform"
 	"plexus/gateway/platform/stub"
 	"plexus/gateway/source"
 	"plexus/gateway/wire"
@@ -29,6 +30,8 @@ type Gateway struct {
 	Home gateway.Home
 	// Private is a folder that no source may expose. It does not exist at first.
 	Private string
+	// Platform is the stub, unless a test sets another before it starts the gateway.
+	Platform platform.Platform
 
 	connectors []source.Connector
 	running    *gateway.Gateway
@@ -44,6 +47,7 @@ func New(t testing.TB, connectors ...source.Connector) *Gateway {
 		Server: Server{T: t}, Home: gateway.Home(filepath.Join(dir, "state")), Private: filepath.Join(dir, ".private"),
 		connectors: connectors,
 	}
+	g.Platform = stub.Platform(g.Home)
 	t.Cleanup(g.Stop)
 	return g
 }
@@ -58,9 +62,8 @@ func Start(t testing.TB, connectors ...source.Connector) *Gateway {
 
 // Open starts the gateway on the state that it has.
 func (g *Gateway) Open() (err error) {
-	secrets := stub.Platform(g.Home)
 	g.running, err = gateway.New(context.Background(), gateway.Config{
-		Home: g.Home, Platform: secrets, Connectors: g.connectors, Private: []string{g.Private},
+		Home: g.Home, Platform: g.Platform, Connectors: g.connectors, Private: []string{g.Private},
 		Log: slog.New(slog.NewTextHandler(g.T.Output(), nil)), Now: g.Now,
 	})
 	if err != nil {
@@ -68,7 +71,7 @@ func (g *Gateway) Open() (err error) {
 	}
 	go func(running *gateway.Gateway) { _ = running.Run(context.Background()) }(g.running) // Stop checks the error
 	g.URL = g.running.URL
-	g.Key, err = secrets.Secrets().Get(authority.KeyName)
+	g.Key, err = g.Platform.Secrets().Get(authority.KeyName)
 	return err
 }
 
