@@ -130,7 +130,7 @@ break. It cannot tell if the very end of the record was cut off.`,
 					c.sayIn(red, "%s", fault)
 				}
 				if report.OK {
-					c.say("The chain is whole: %s in %s.", count(report.Records, "record"), count(report.Files, "file"))
+					c.say("The chain is whole: %s in %s.", plain.Count(report.Records, "record"), plain.Count(report.Files, "file"))
 				}
 			})
 			if err == nil && !report.OK {

@@ -93,13 +93,6 @@ func timeLeft(t wire.Time) string {
 	return wire.Span(left)
 }
 
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 func join[T ~string](words []T, separator string) string {
 	texts := make([]string, len(words))
 	for i, word := range words {

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"plexus/gateway/client"
+	"plexus/gateway/plain"
 	"plexus/gateway/wire"
 )
 
@@ -20,7 +21,7 @@ func (c *cli) status() *cobra.Command {
 		RunE: c.asOwner(func(ctx context.Context, owner client.Owner, _ []string) error {
 			status, err := owner.Status(ctx)
 			if err = show(c, status, err, func() { c.showStatus(status) }); err == nil && len(status.Problems) > 0 {
-				return errors.New("it found " + count(len(status.Problems), "problem"))
+				return errors.New("it found " + plain.Count(len(status.Problems), "problem"))
 			}
 			return err
 		}),
@@ -33,9 +34,9 @@ func (c *cli) showStatus(s wire.Status) {
 		state = "paused"
 	}
 	c.sayIn(bold, "Plexus %s is %s at %s", s.Gateway.Version, state, s.Gateway.BaseURL)
-	c.say("%s, %s, %s, %s under way", count(s.Agents, "agent"), count(s.Sources, "source"), count(s.Grants, "grant"), count(s.Running, "call"))
+	c.say("%s, %s, %s, %s under way", plain.Count(s.Agents, "agent"), plain.Count(s.Sources, "source"), plain.Count(s.Grants, "grant"), plain.Count(s.Running, "call"))
 	if s.Pending > 0 {
-		c.say("Waiting for you: %s. See: plexus pending", count(s.Pending, "request"))
+		c.say("Waiting for you: %s. See: plexus pending", plain.Count(s.Pending, "request"))
 	}
 	if s.Paused && !s.NeedsReview {
 		c.say("All calls are refused until: plexus resume")

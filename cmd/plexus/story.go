@@ -189,7 +189,7 @@ func (s *story) record(ctx context.Context) error {
 	if err != nil || !report.OK {
 		return errors.Join(errors.New("the record does not verify"), err)
 	}
-	s.say("Its hash chain is whole over %s.", count(report.Records, "record"))
+	s.say("Its hash chain is whole over %s.", plain.Count(report.Records, "record"))
 	return nil
 }
 

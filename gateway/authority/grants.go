@@ -167,6 +167,24 @@ func (s *State) Ledger(agent string, now wire.Time) []wire.StandingGrant {
 	return ledger
 }
 
+// LedgerSize returns the length of everyone's ledger, without making it.
+func (s *State) LedgerSize(now wire.Time) int {
+	size := 0
+	for _, rule := range s.rules.rows {
+		if rule.Origin == policy.FromGrant && !rule.Expired(now) {
+			size++
+		}
+	}
+	for _, tickets := range s.tickets.rows {
+		for _, t := range *tickets {
+			if !t.besideGrant && s.ticketLive(t, now) {
+				size++
+			}
+		}
+	}
+	return size
+}
+
 func (s *State) ledgerLine(rule *policy.Rule) wire.StandingGrant {
 	return s.describe(wire.StandingGrant{
 		AgentID: cmp.Or(rule.ActorIDs...), CapabilityID: capabilityOf(rule), Verbs: rule.Verbs, Standing: true,

@@ -126,5 +126,3 @@ func indented(input jsontext.Value) string {
 	_ = input.Indent(jsontext.WithIndent("  ")) // on a failure it stays as it was
 	return string(input)
 }
-
-func sentence(words string) string { return strings.ToUpper(words[:1]) + words[1:] + "." }

@@ -75,6 +75,7 @@ func (m *Manager) cardView(card *authority.Card, sight Sight) (wire.Card, error)
 	for i, item := range card.Items {
 		view.PendingNarration[i] = item.ForOwner
 	}
+	view.OneLine = len(card.Items) == 1 && !view.AtFloor() && (!view.Exact || card.Items[0].Target != "")
 	hasGist := len(card.Items) == 1 && card.Items[0].HasGist
 	if sight == Brief && !hasGist {
 		return view, nil

@@ -55,7 +55,7 @@ func (m *Manager) Status() wire.Status {
 	state, now := m.Authority.State(), m.Now()
 	status := wire.Status{
 		Gateway: m.BaseURL.Info(), Desktop: m.Desktop != nil, Paused: state.Paused(), NeedsReview: state.NeedsReview,
-		Agents: len(state.Agents()), Sources: len(state.Sources()), Grants: len(state.Ledger("", now)),
+		Agents: len(state.Agents()), Sources: len(state.Sources()), Grants: state.LedgerSize(now),
 		Pending: len(state.Waiting(now)) + len(m.proposals.list()), Running: m.Pipeline.Running(), Problems: m.stateProblems(),
 	}
 	for _, s := range state.Catalog.Sources() {

@@ -119,6 +119,15 @@ func (m *Manager) EnableSource(id string) (*Change[wire.SourceChanged], error) {
 	}, nil
 }
 
+// Permit has an enabled source ask for any permission that it still lacks.
+func (m *Manager) Permit(ctx context.Context, id string) error {
+	defer m.Events.Owner.Raise()
+	if mounted := m.Authority.State().Catalog.Source(id); mounted != nil {
+		return mounted.Permit(ctx)
+	}
+	return notFound("There is no enabled source %.60q.", id)
+}
+
 // DisableSource takes a source away from every agent, and stops its calls.
 func (m *Manager) DisableSource(id string) (wire.SourceChanged, error) {
 	return m.takeSource(id, func(tx *authority.Tx, record authority.SourceRecord) { tx.PutSource(record, nil, "source.disable") })

@@ -16,6 +16,8 @@ type Card struct {
 	AgentPurpose     string      `json:"agentPurpose,omitzero"`
 	// Exact is set where the card holds a call's input, rather than asking for any.
 	Exact bool `json:"exact,omitzero"`
+	// OneLine is set where its notification line says enough to answer it by.
+	OneLine bool `json:"oneLine,omitzero"`
 	// Terms spell out a card of the kind "change".
 	Terms []string `json:"terms,omitempty"`
 	// Offer is the narrow way to allow calls like this one for a while.
