@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [docs]
+  build-tags: [browser, checkdarwin, desktop, docs, gnustep]
 
 linters:
   default: standard

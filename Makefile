@@ -1,42 +1,79 @@
 VERSION := $(shell cat VERSION)
 PREFIX ?= $(HOME)/.local
+OUT ?= bin
+ON_A_MAC := $(filter Darwin,$(shell uname))
 
 # nomsgpack leaves out an encoder of gin's that Plexus never uses.
-TAGS := nomsgpack
-BUILD := CGO_ENABLED=0 go build -tags $(TAGS) -trimpath -ldflags '-s -w -X plexus/gateway/wire.Version=$(VERSION)'
+BUILD := go build -tags nomsgpack -trimpath -ldflags '-s -w -X plexus/gateway/wire.Version=$(VERSION)'
+TEST := go test -count=1
 
-LINTER_VERSION := v2.15.0
-LINTER := bin/tools/$(LINTER_VERSION)/golangci-lint
+LINTER := bin/tools/golangci-lint-v2.15.0/golangci-lint
+ACTIONLINT := bin/tools/actionlint-v1.7.12/actionlint
+METADATA := bin/tools/nativescript-macos-node-api-0.4.0.tgz
 
-.PHONY: run test test-docs build lint bench install clean
+.PHONY: run test build app dmg install bench clean lint check-darwin test-docs test-desktop test-console
 
+ifdef ON_A_MAC
+run: app ## Build Plexus.app and open it
+	open bin/Plexus.app
+else
 run: build ## Serve on 127.0.0.1:7077
 	bin/plexus serve
+endif
 
 test: ## Run every test that needs only Go, under the race detector where there is a C compiler
-	go test -count=1 $(if $(filter 1,$(shell go env CGO_ENABLED)),-race) ./...
+	$(TEST) $(if $(filter 1,$(shell go env CGO_ENABLED)),-race) ./...
 
-test-docs: ## Run the protocol's walk-through; needs curl and jq
-	go test -count=1 -tags docs -run WalkThrough ./cmd/plexus
+build: ## Write bin/plexus, bin/plexus-agent and bin/plexus-app
+	CGO_ENABLED=0 $(BUILD) -o $(OUT)/ ./cmd/plexus ./cmd/plexus-agent
+	CGO_ENABLED=$(if $(ON_A_MAC),1,0) $(BUILD) -o $(OUT)/ ./cmd/plexus-app
 
-build: ## Write bin/plexus and bin/plexus-agent
-	$(BUILD) -o bin/ ./cmd/plexus ./cmd/plexus-agent
+app: ## Write bin/Plexus.app; IDENTITY=NAME signs it with a Developer ID
+	packaging/app.sh
 
-lint: $(LINTER) ## Lint and type-check all code for Linux and macOS; needs shellcheck
-	GOOS=linux $(LINTER) run
-	GOOS=darwin GOARCH=arm64 $(LINTER) run
-	shellcheck .ci/run
-	go mod tidy -diff
+dmg: app ## Write its disk image; NOTARY_PROFILE=NAME has it notarized
+	packaging/dmg.sh
 
-$(LINTER):
-	GOBIN='$(CURDIR)/$(@D)' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINTER_VERSION)
+install: build ## Copy the programs to PREFIX/bin
+	install -d '$(DESTDIR)$(PREFIX)/bin'
+	install -m 755 bin/plexus bin/plexus-agent $(if $(ON_A_MAC),,bin/plexus-app) '$(DESTDIR)$(PREFIX)/bin'
 
 bench: build ## Needs wrk, curl and ripgrep; BENCH=NAME runs one part
 	go run ./cmd/plexus-bench $(BENCH)
 
-install: build ## Copy both programs to PREFIX/bin
-	install -d '$(DESTDIR)$(PREFIX)/bin'
-	install -m 755 bin/plexus bin/plexus-agent '$(DESTDIR)$(PREFIX)/bin'
-
 clean:
 	rm -rf bin
+
+# The rest need more than Go. .ci/run installs it on Debian.
+
+lint: $(LINTER) $(ACTIONLINT) ## Lint and type-check all code and scripts, for Linux and macOS
+	GOOS=linux $(LINTER) run
+	GOOS=darwin GOARCH=arm64 CGO_ENABLED=0 $(LINTER) run
+	shellcheck .ci/run packaging/*.sh
+	$(ACTIONLINT)
+	npx --yes --package typescript@5.9.3 tsc --allowJs --checkJs --noEmit --strict --target es2022 --module es2022 \
+		--moduleDetection force gateway/console/static/console.js
+	go mod tidy -diff
+
+check-darwin: $(METADATA) ## Check the macOS app without a Mac
+	APPLE_METADATA='$(CURDIR)/$(METADATA)' $(TEST) -v -tags checkdarwin ./packaging
+	$(TEST) -tags gnustep ./darwin/objc
+
+test-docs: ## Run the protocol's walk-through
+	$(TEST) -tags docs -run WalkThrough ./cmd/plexus
+
+test-desktop: build ## Drive the real plexus-app under D-Bus, Xvfb and dunst
+	xvfb-run -a dbus-run-session -- $(TEST) -tags desktop ./cmd/plexus-app
+
+test-console: ## Drive the console in Chromium
+	$(TEST) -tags browser -run InABrowser ./gateway/console
+
+$(LINTER):
+	GOBIN='$(CURDIR)/$(@D)' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+
+$(ACTIONLINT):
+	GOBIN='$(CURDIR)/$(@D)' go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
+
+$(METADATA):
+	mkdir -p $(@D)
+	npm pack --silent --pack-destination $(@D) @nativescript/macos-node-api@0.4.0

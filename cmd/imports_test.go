@@ -71,6 +71,11 @@ func TestImportRules(t *testing.T) {
 					}
 				}
 			}
+			for pkg, imports := range list(t, goos, "Imports") {
+				if pkg != "plexus/darwin/objc" {
+					assert.NotContains(t, imports, "github.com/ebitengine/purego", "only darwin/objc sends messages")
+				}
+			}
 			linked := list(t, goos, "Deps")
 			assert.Equal(t, []string{"plexus/gateway/client", "plexus/gateway/wire"}, own(linked["plexus/cmd/plexus-agent"]))
 			require.Contains(t, linked["plexus/cmd/plexus"], "plexus/gateway")
