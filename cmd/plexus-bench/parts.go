@@ -84,9 +84,8 @@ func (b *bench) revokeAll() {
 		}
 	}
 	large := b.compare("revoke-all, 10,000 tokens", 5, withTokens(10_000), "1,000 tokens", withTokens(1000), goal{})
-	b.compare("  beside its 4 disk flushes", slowRounds, func() sample { return large }, "flushes", r.flushes(4), goal{})
-	budget := took(50 * time.Millisecond)
-	b.compare("  beside its budget", 1, func() sample { return large }, "budget", func() sample { return budget }, goal{most: 1})
+	b.compare("  beside its 4 disk flushes", slowRounds, known(large), "flushes", r.flushes(4), goal{})
+	b.budget(large, 50*time.Millisecond)
 }
 
 func (b *bench) commands() {

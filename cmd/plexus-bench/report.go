@@ -70,6 +70,15 @@ func (r *report) compare(work string, rounds int, subject func() sample, name st
 	return a
 }
 
+// budget holds a figure to a goal in milliseconds.
+func (r *report) budget(measured sample, most time.Duration) {
+	ratio := measured.value / most.Seconds()
+	r.row("  beside its budget", measured.String(), "budget "+took(most).String(), fmt.Sprintf("%.2f", ratio), r.judge(ratio, goal{most: 1}))
+}
+
+// known makes a measurement of a figure that is already taken.
+func known(s sample) func() sample { return func() sample { return s } }
+
 // timed makes a measurement of how long work takes.
 func timed(work func()) func() sample {
 	return func() sample {
