@@ -33,10 +33,13 @@ linters:
       min-complexity: 30
     gosec:
       excludes:
+        - G101 # it takes the names of headers and prefixes for credentials
         - G304 # opening the files that the owner names is the job
     nolintlint:
       require-explanation: true
       require-specific: true
+    testifylint:
+      disable: [require-error] # a loop of checks should report every failure
     thelper:
       test: { begin: false }
       tb: { name: false }

@@ -54,27 +54,31 @@ func own(packages []string) []string {
 	return slices.DeleteFunc(slices.Clone(packages), func(pkg string) bool { return !strings.HasPrefix(pkg, "plexus/") })
 }
 
+func checkImports(t *testing.T, pkg string, imports []string) {
+	t.Helper()
+	if pkg != "plexus/darwin/objc" {
+		assert.NotContains(t, imports, "github.com/ebitengine/purego", "only darwin/objc sends messages")
+	}
+	inGateway := strings.HasPrefix(pkg, "plexus/gateway")
+	if inGateway {
+		assert.NotEqual(t, -1, layerOf(pkg), "%s needs a place in layers", pkg)
+	}
+	for _, imported := range own(imports) {
+		if inGateway {
+			assert.Greater(t, layerOf(imported), layerOf(pkg), "%s may not import %s", pkg, imported)
+		}
+		if strings.HasPrefix(pkg, "plexus/bridges") {
+			assert.Regexp(t, `^plexus/(bridges/|gateway/(source|wire|platform|durable|plain)$)`, imported,
+				"%s is a source, and holds no auth, audit or HTTP code", pkg)
+		}
+	}
+}
+
 func TestImportRules(t *testing.T) {
 	for _, goos := range []string{"linux", "darwin"} {
 		t.Run(goos, func(t *testing.T) {
 			for pkg, imports := range list(t, goos, "Imports") {
-				if strings.HasPrefix(pkg, "plexus/gateway") {
-					assert.NotEqual(t, -1, layerOf(pkg), "%s needs a place in layers", pkg)
-					for _, imported := range own(imports) {
-						assert.Greater(t, layerOf(imported), layerOf(pkg), "%s may not import %s", pkg, imported)
-					}
-				}
-				for _, imported := range own(imports) {
-					if strings.HasPrefix(pkg, "plexus/bridges") {
-						assert.Regexp(t, `^plexus/(bridges/|gateway/(source|wire|platform|durable|plain)$)`, imported,
-							"%s is a source, and holds no auth, audit or HTTP code", pkg)
-					}
-				}
-			}
-			for pkg, imports := range list(t, goos, "Imports") {
-				if pkg != "plexus/darwin/objc" {
-					assert.NotContains(t, imports, "github.com/ebitengine/purego", "only darwin/objc sends messages")
-				}
+				checkImports(t, pkg, imports)
 			}
 			linked := list(t, goos, "Deps")
 			assert.Equal(t, []string{"plexus/gateway/client", "plexus/gateway/wire"}, own(linked["plexus/cmd/plexus-agent"]))

@@ -112,7 +112,7 @@ func TestAnEventsCardSaysWhatWhenAndWhereAndOffersItsCalendar(t *testing.T) {
 	o.call("events.create", append(trip, "calendar", "Holidays")...).Says("read-only")
 	o.call("events.create", append(trip, "notes", "a\x00b")...).Says("NUL")
 	o.call("events.create", append(trip, "end", "2026-03-12 10:00")...).Says("a time, or neither")
-	o.call("events.list", "start", "2026-03-09", "end", "2026-03-09", "calendar", "Wrok").Because(wire.ReasonNotFound)
+	o.call("events.list", "start", "2026-03-09", "end", "2026-03-09", "calendar", "Lunar").Because(wire.ReasonNotFound)
 }
 
 func TestAnEventIsStaleIfTheOwnersZoneChangedSinceItsCard(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 
 var errNotAMac = errors.New("this needs macOS")
 
-var load = func() (*library, error) { return nil, errNotAMac }
+func load() (*library, error) { return nil, errNotAMac }
 
 func newBlock(reflect.Type, func([]uintptr)) (uintptr, func()) { panic(fault{errNotAMac}) }
 

@@ -18,7 +18,7 @@ func (b Block) Call(args ...int) {
 	const functionAt = 16 // after the class, the flags and a reserved field
 	words := []uintptr{uintptr(b)}
 	for _, arg := range args {
-		words = append(words, uintptr(arg)) //nolint:gosec // the same bits
+		words = append(words, uintptr(arg))
 	}
 	purego.SyscallN(*(*uintptr)(pointerAt(uintptr(b) + functionAt)), words...)
 }

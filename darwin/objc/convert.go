@@ -27,7 +27,7 @@ func toObjC(value reflect.Value, d Declaration) (word uintptr, release func()) {
 	case Selector:
 		word = selector(string(v))
 	case int:
-		word = uintptr(v) //nolint:gosec // the same bits
+		word = uintptr(v)
 	case bool:
 		word = map[bool]uintptr{true: 1}[v]
 	case time.Time:
@@ -72,7 +72,7 @@ func toGo(word uintptr, t reflect.Type, d Declaration) reflect.Value {
 	case string:
 		return reflect.ValueOf(textOf(word))
 	case int:
-		return reflect.ValueOf(int(word)) //nolint:gosec // the same bits
+		return reflect.ValueOf(int(word))
 	case bool:
 		return reflect.ValueOf(isYes(word))
 	case time.Time:
@@ -167,5 +167,5 @@ func ErrorOf(failure Maybe) error {
 	if !usable(uintptr(failure), describe) {
 		return errors.New("macOS refused, and gave no reason")
 	}
-	return &Error{Code: int(send(uintptr(failure), "code")), Text: textOf(send(uintptr(failure), describe))} //nolint:gosec // the same bits
+	return &Error{Code: int(send(uintptr(failure), "code")), Text: textOf(send(uintptr(failure), describe))}
 }

@@ -15,7 +15,7 @@ type library struct {
 	entry func(receiver, selector uintptr) uintptr
 }
 
-var loaded = sync.OnceValues(func() (*library, error) { return load() })
+var loaded = sync.OnceValues(load)
 
 // open loads the runtime and then the frameworks: until one is loaded, its classes
 // are nil.

@@ -24,7 +24,6 @@ func (s *server) noRoute(status int) gin.HandlerFunc {
 	return func(c *gin.Context) { writeJSON(c.Writer, status, wire.ErrorReply{Error: refusal}) }
 }
 
-//nolint:gosec // it names credentials, and holds none
 func discovery(base wire.BaseURL) wire.Discovery {
 	withSession := map[string]string{wire.SessionHeader: "<sessionId>"}
 	return wire.Discovery{
