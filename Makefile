@@ -14,7 +14,8 @@ METADATA := bin/tools/nativescript-macos-node-api-0.4.0.tgz
 .PHONY: run test build app dmg install bench clean lint check-darwin test-docs test-desktop test-console
 
 ifdef ON_A_MAC
-run: app ## Build Plexus.app and open it
+run: app ## Build Plexus.app and open it, in place of one that is running
+	while pkill -x Plexus; do sleep 0.2; done
 	open bin/Plexus.app
 else
 run: build ## Serve on 127.0.0.1:7077

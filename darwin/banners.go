@@ -94,7 +94,6 @@ func (b *banners) Listen(clicked func(noticeID, buttonID string)) {
 			}),
 			onPresent(func(_, _ id, done objc.Block) { done.Call(showInFront) }),
 		))
-		removeAll(theCentre()) // those of an earlier run
 		return nil
 	})
 }

@@ -37,9 +37,12 @@ var (
 	runningApps = objc.ClassMethod[func(bundleID string) []id]("NSRunningApplication", "runningApplicationsWithBundleIdentifier:")
 	thisApp     = objc.ClassMethod[func() id]("NSRunningApplication", "currentApplication")
 	isSame      = objc.Method[func(a, b id) bool]("NSObject", "isEqual:")
-	workspace   = objc.ClassMethod[func() id]("NSWorkspace", "sharedWorkspace")
-	urlOf       = objc.ClassMethod[func(string) id]("NSURL", "URLWithString:")
-	openURL     = objc.Method[func(workspace, url id) bool]("NSWorkspace", "openURL:")
+	delegateOf  = objc.Method[func(app id) maybe]("NSApplication", "delegate")
+	// Its answer decides only whether AppKit opens a window, and Plexus has none.
+	onReopen  = objc.Implementable[func(app id, hasWindows bool)]("NSApplicationDelegate", "applicationShouldHandleReopen:hasVisibleWindows:")
+	workspace = objc.ClassMethod[func() id]("NSWorkspace", "sharedWorkspace")
+	urlOf     = objc.ClassMethod[func(string) id]("NSURL", "URLWithString:")
+	openURL   = objc.Method[func(workspace, url id) bool]("NSWorkspace", "openURL:")
 )
 
 // New returns this Mac. Outside a bundle, where Apple's notification centre would end
@@ -88,12 +91,18 @@ func (*Mac) Caveat() string { return "" }
 
 // Claim implements [platform.Desktop]. It is called once the app has launched, so of two
 // that start together, at least one sees the other.
-func (*Mac) Claim() (bool, error) {
+func (m *Mac) Claim(reopened func()) (bool, error) {
 	return objc.Get(func() bool {
 		for _, app := range runningApps(BundleID) {
 			if !isSame(app, thisApp()) {
 				return false
 			}
+		}
+		if m.bundle != "" {
+			removeAll(theCentre()) // the banners of an earlier run
+		}
+		if delegate := delegateOf(theApp()); delegate != 0 {
+			objc.Extend(id(delegate), onReopen(func(id, bool) { go reopened() }))
 		}
 		return true
 	})

@@ -20,6 +20,7 @@ var (
 	setHeading   = objc.Method[func(id, string)]("NSAlert", "setMessageText:")
 	setAlertText = objc.Method[func(id, string)]("NSAlert", "setInformativeText:")
 	addButton    = objc.Method[func(id, string) id]("NSAlert", "addButtonWithTitle:")
+	setKey       = objc.Method[func(button id, key string)]("NSButton", "setKeyEquivalent:")
 	runAlert     = objc.Method[func(id) int]("NSAlert", "runModal")
 
 	newPanel     = objc.ClassMethod[func() id]("NSOpenPanel", "openPanel")
@@ -44,8 +45,9 @@ func (*Mac) Ask(ctx context.Context, title, text, yes, no string) (bool, error) 
 		alert := newAlert()
 		setHeading(alert, title)
 		setAlertText(alert, text)
-		if addButton(alert, yes); no != "" {
+		if first := addButton(alert, yes); no != "" {
 			addButton(alert, no)
+			setKey(first, "") // the alert takes the focus, so a Return meant for another app must not agree
 		}
 		activate(theApp(), true)
 		return runAlert(alert) == firstButton

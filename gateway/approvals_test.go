@@ -91,7 +91,7 @@ func TestARetryJoinsTheSameCardAcrossSessionsAndRestarts(t *testing.T) {
 	w := newWorld(t)
 	const line = `{"path":"a.md","content":"a secret line\n"}`
 	cards := map[string]bool{}
-	for _, r := range atOnce(8, func() reply { return w.helper.Call("notes.append", line) }) {
+	for _, r := range atOnce(8, func() reply { return w.helper.Call("notes.append", line, `"purpose":"a secret line"`) }) {
 		cards[r.Waits()] = true
 	}
 	w.restart()

@@ -16,8 +16,8 @@ import (
 // The folder was written by Plexus 0.1.0, with keys that guard nothing. It is never
 // made anew: whatever changes, it must still open whole.
 func TestStateOfFormat1OpensWhole(t *testing.T) {
-	const pat = "plx_agent_898160a7c7439805de3a145b22dbd7878900aecb7a61d472eee4abcfb580dd9a"
-	written := time.Date(2027, time.January, 4, 11, 49, 0, 0, time.UTC)
+	const pat = "plx_agent_a64550c89e267f5a73a6616ac103c7c8b9327d9394a08a4d8d10f0b22df95480"
+	written := time.Date(2027, time.January, 4, 13, 1, 0, 0, time.UTC)
 	l := &lab{}
 	g := gatewaytest.New(t, append(bridges.All(), l.connector())...)
 	require.NoError(t, os.CopyFS(string(g.Home), os.DirFS("testdata/format-1")))
@@ -31,7 +31,7 @@ func TestStateOfFormat1OpensWhole(t *testing.T) {
 
 	g.Admin("GET", "status", "").Is("needsReview", "false", "grants", "5")
 	g.Admin("GET", "sources", "").Is("sources.#.label", `["lab","Notes"]`)
-	g.Admin("GET", "pending", "").Is("pending.0.capabilities.0", "notes.append", "pending.0.input.content", "new\n")
+	g.Admin("GET", "pending", "").Is("pending.0.capabilities.0", "notes.append", "pending.0.input.content", "new\n", "pending.0.agentPurpose", "One more.")
 	g.Admin("GET", "undo", "").Is("writes.#.target", `["a.md"]`)
 	g.Admin("GET", "audit?capabilityId=notes.write&type=invoke", "").Is("events.#.outcome", `["ok","running"]`)
 	g.Admin("GET", "audit/verify", "").OK()

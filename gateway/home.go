@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"plexus/gateway/audit"
+	"plexus/gateway/blob"
 	"plexus/gateway/keyring"
 	"plexus/gateway/platform"
 	"plexus/gateway/wire"
@@ -28,6 +30,7 @@ const (
 	passName    = "cli-pass"
 	auditName   = "audit"
 	blobsName   = "blobs"
+	undoShelf   = "undo"
 )
 
 // FindHome returns PLEXUS_HOME, or else ~/.plexus.
@@ -100,6 +103,12 @@ func (h Home) Pass() (string, error) {
 	return strings.TrimSpace(string(pass)), err
 }
 
+// Rekey moves the undo copies from the former keys to the present ones. The other blobs
+// belong to grants and cards, which a change of keys ends. It can be repeated after a crash.
+func (h Home) Rekey(keys *keyring.Keys) error {
+	return blob.Store{Dir: h.path(blobsName), Key: keys.Blob, Now: wire.SystemClock, Log: slog.Default()}.Rekey(undoShelf, keys.Former.Blob)
+}
+
 // VerifyAudit checks the record's hash chain without a running gateway.
 func (h Home) VerifyAudit(p platform.Platform) (wire.ChainReport, error) {
 	keys, err := keyring.Load(p.Secrets())
@@ -109,5 +118,5 @@ func (h Home) VerifyAudit(p platform.Platform) (wire.ChainReport, error) {
 	if err != nil {
 		return wire.ChainReport{}, err
 	}
-	return audit.Verify(h.path(auditName), keys.Audit)
+	return audit.Verify(h.path(auditName), keys.Audit, nil)
 }

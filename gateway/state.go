@@ -34,9 +34,11 @@ func (g *Gateway) openState(ctx context.Context, config Config, bus *events.Bus)
 		return nil, cannotOpen(config.Home, fmt.Errorf("%s: %w", store.FileName, err))
 	}
 	g.onClose(s.db.Close)
-	s.audit, err = audit.Open(audit.Options{
-		Dir: config.Home.path(auditName), MAC: s.keys.Audit, Now: config.Now, Log: config.Log, OnHealth: bus.Owner.Raise,
-	})
+	options := audit.Options{Dir: config.Home.path(auditName), MAC: s.keys.Audit, Now: config.Now, Log: config.Log, OnHealth: bus.Owner.Raise}
+	if s.keys.Former != nil {
+		options.Former = s.keys.Former.Audit
+	}
+	s.audit, err = audit.Open(options)
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +52,7 @@ func (g *Gateway) openState(ctx context.Context, config Config, bus *events.Bus)
 		}
 		return opened
 	}
-	s.cards, s.undo, s.results = shelf("cards", blob.Limits{}), shelf("undo", undo.Limits), shelf("results", invoke.ResultLimits)
+	s.cards, s.undo, s.results = shelf("cards", blob.Limits{}), shelf(undoShelf, undo.Limits), shelf("results", invoke.ResultLimits)
 	return &s, err
 }
 

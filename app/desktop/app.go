@@ -65,7 +65,7 @@ var ErrRunning = errors.New("the app is already running: look for its icon in th
 // Run shows the menu and serves until the owner quits. A gateway that fails to start
 // does not end it: the menu then says why.
 func (a *App) Run(tray Tray) error {
-	if alone, err := a.system.Claim(); err != nil {
+	if alone, err := a.system.Claim(a.reopened); err != nil {
 		return err
 	} else if !alone {
 		a.pointToTheFirst()
@@ -91,6 +91,12 @@ func (a *App) Run(tray Tray) error {
 		case <-a.ctx.Done():
 			return nil
 		}
+	}
+}
+
+func (a *App) reopened() {
+	if g := a.running(); g != nil {
+		g.Console.Offer("")
 	}
 }
 

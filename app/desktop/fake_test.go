@@ -80,7 +80,7 @@ func locking[T any](m *mac, read func() T) T {
 func (m *mac) Secrets() platform.SecretStore            { return keychain{m} }
 func (m *mac) Home() (string, []string, error)          { return m.home, nil, nil }
 func (*mac) Caveat() string                             { return "" }
-func (*mac) Claim() (bool, error)                       { return true, nil }
+func (*mac) Claim(func()) (bool, error)                 { return true, nil }
 func (*mac) Checks(context.Context) []wire.Check        { return nil }
 func (*mac) AskToNotify(context.Context)                {}
 func (*mac) InstallCLI(context.Context) (string, error) { return "", platform.ErrCancelled }

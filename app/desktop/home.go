@@ -36,9 +36,8 @@ func (a *App) takeHome(home gateway.Home) error {
 	return a.adopt(home)
 }
 
-// adopt takes over the state of "plexus serve". Its record and undo copies keep their
-// keys. But any agent may have read those, so it gets a new seal and connection-key,
-// and the owner reviews it.
+// adopt takes over the state of "plexus serve". Any agent may have read its keys, so
+// it gets new ones, and the owner reviews it.
 func (a *App) adopt(home gateway.Home) error {
 	files, secrets := stub.Platform(home).Secrets(), a.system.Secrets()
 	master, err := files.Get(keyring.MasterName)
@@ -73,10 +72,23 @@ func (a *App) moveKeys(home gateway.Home, master string) error {
 	if err != nil || !agreed {
 		return errors.Join(fmt.Errorf("%s belongs to plexus serve. Try again to take it over, or move it aside", home), err)
 	}
-	if err := a.system.Secrets().Set(keyring.SaltName, keyring.Credential("")); err != nil {
+	secrets := a.system.Secrets()
+	salt, err := secrets.Get(keyring.SaltName) // that of a take-over which was cut off
+	if errors.Is(err, platform.ErrNoSecret) {
+		salt = keyring.Credential("")
+		err = secrets.Set(keyring.SaltName, salt)
+	}
+	if err != nil {
 		return err
 	}
-	return a.system.Secrets().Set(keyring.MasterName, master)
+	keys, err := keyring.Derive(master, salt)
+	if err == nil {
+		err = home.Rekey(keys)
+	}
+	if err != nil {
+		return err
+	}
+	return secrets.Set(keyring.MasterName, master)
 }
 
 // startAfresh moves state that cannot be opened aside, where it is kept.

@@ -13,7 +13,9 @@ import (
 	"plexus/app/headless"
 	"plexus/bridges"
 	"plexus/gateway"
+	"plexus/gateway/blob"
 	"plexus/gateway/gatewaytest"
+	"plexus/gateway/keyring"
 	"plexus/gateway/wire"
 )
 
@@ -105,6 +107,19 @@ func TestACommandThatIsRefusedChangesNothing(t *testing.T) {
 	m.Admin("GET", "grants", "").Is("grants.#.capabilityId", `["notes.read"]`)
 }
 
+func TestAConfirmedCommandGivesWhatItsCardSaid(t *testing.T) {
+	m, _, _ := inUse(t)
+	m.asOwner().Admin("PUT", "grants",
+		`{"agentId":"helper","grants":{"notes.read":{"decision":"allow","constraint":{"pathPrefix":{"field":"path","allow":["Work"]}}}}}`).OK()
+	connecting := inBackground(func() gatewaytest.Reply {
+		return m.Admin("POST", "agents/connect", `{"agentId":"helper","capabilities":["notes.read"]}`)
+	})
+	card := m.notice("connect the agent").ID
+	m.Admin("POST", "agents/revoke", `{"agentId":"helper"}`).OK()
+	m.asOwner().Approve(card).OK()
+	connecting().Is("granted.0.constraint.pathPrefix.allow.0", "Work")
+}
+
 func TestAFolderSwappedAfterItsCardIsNotShared(t *testing.T) {
 	m, notes, _ := inUse(t)
 	connecting := inBackground(func() gatewaytest.Reply {
@@ -164,7 +179,7 @@ func TestAWiderSettingWaitsAndANarrowerOneHoldsAtOnce(t *testing.T) {
 	require.Contains(t, inForce(), "callsPerSecond=0")
 }
 
-func TestTheAppTakesOverFromServeUnderANewSeal(t *testing.T) {
+func TestTheAppTakesOverFromServeUnderNewKeys(t *testing.T) {
 	m := newMac(t)
 	served := gatewaytest.Start(t, bridges.All()...)
 	notes := served.Share("notes", "Work/a.md", "old\n")
@@ -177,9 +192,16 @@ func TestTheAppTakesOverFromServeUnderANewSeal(t *testing.T) {
 	m.launch()
 	require.FileExists(t, served.Path("master-key"))
 
+	known, err := keyring.Load(served.Platform.Secrets())
+	require.NoError(t, err)
 	m.with(func() { m.saysYes = true })
 	m.launch()
 	m.item("Needs Your Review")
+	copies, err := blob.Store{Dir: served.Path("blobs"), Key: known.Blob, Now: wire.SystemClock}.Shelf("undo", blob.Limits{})
+	require.NoError(t, err)
+	defer copies.Close()
+	_, err = copies.Get(copies.Items()[0].Name)
+	require.Error(t, err, "the old keys open nothing")
 	require.NoFileExists(t, served.Path("master-key"))
 	m.Do("GET", "/admin/api/status", "", wire.KeyHeader, served.Key).Refused(401, wire.Unauthorized)
 	m.asOwner().Admin("POST", "review/accept", "").OK()

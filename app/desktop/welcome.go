@@ -10,8 +10,10 @@ import (
 // welcome leads the owner through the first run: notices, the login item, something
 // to share, and then an agent for it.
 func (a *App) welcome(g *gateway.Gateway) {
-	a.system.AskToNotify(a.ctx)
-	a.lookAround()
+	go func() { // the system's prompt is easily left unanswered
+		a.system.AskToNotify(a.ctx)
+		a.lookAround()
+	}()
 	dir, _, _ := a.system.Home() // the gateway is running there
 	marker, err := os.OpenFile(filepath.Join(dir, "welcomed"), os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil || marker.Close() != nil {

@@ -56,7 +56,7 @@ func (s *Session) Caveat() string {
 }
 
 // Claim implements [platform.Desktop].
-func (s *Session) Claim() (bool, error) {
+func (s *Session) Claim(func()) (bool, error) {
 	reply, err := s.bus.RequestName(busName, dbus.NameFlagDoNotQueue)
 	return reply == dbus.RequestNameReplyPrimaryOwner, err
 }

@@ -16,15 +16,10 @@ import (
 	"plexus/assets"
 )
 
-// Run takes over the main goroutine until work returns. If the system ends the app
-// first, it calls stop, which must not wait for the tray.
+// Run takes over the main goroutine, and runs work beside it, which ends the process.
+// If the system ends it first, stop is called, which must not wait for the tray.
 func Run(work func(desktop.Tray), stop func()) {
-	systray.Run(func() {
-		go func() {
-			defer systray.Quit()
-			work(&tray{})
-		}()
-	}, stop)
+	systray.Run(func() { go work(&tray{}) }, stop)
 }
 
 type tray struct {

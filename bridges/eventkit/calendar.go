@@ -36,8 +36,8 @@ func (c *calendar) Capabilities() []source.Capability {
 		source.Read("calendars.list", "List the owner's calendars. Use to learn their names.", c.reader.calendars).Titled("List the calendars"),
 		source.Read("events.list", "List the events between two times, each occurrence of a series apart. Use for a schedule or for free time.",
 			c.reader.events).Titled("List events").On(on("list the events of")),
-		source.Write("events.create", "Add one event. Use dates alone for an all-day event.", c.writer.create).
-			Titled("Add an event").On(on("add an event to")).Revealing("events.list"),
+		saving(source.Write("events.create", "Add one event. Use dates alone for an all-day event.", c.writer.create).
+			Titled("Add an event").On(on("add an event to")).Revealing("events.list")),
 		source.Skill("how-to-use", "How to read the calendar and add to it.", calendarSkill).Titled("How to use Calendar"),
 	}
 }

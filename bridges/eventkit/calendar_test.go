@@ -38,7 +38,7 @@ func TestDatesWorkAsAgentsTypeThem(t *testing.T) {
 		assert.Equal(t, want, o.call("events.create", "title", "x", "start", typed, "end", typed).Get("output.start"), typed)
 	}
 	for typed, named := range map[string]string{
-		"03/08/2026": "day or the month first", "tomorrow": "is not a date", "2026-02-30": "not in the calendar",
+		"03/08/2026": "day or the month first", "tomorrow": "is not a date", "2026-03-09 9-10": "needs minutes", "2026-02-30": "not in the calendar",
 		"2026-03-08 25:00": "not in the calendar", "2026-03-08 15:00 pm": "mixes", "0001-01-01": "outside the years",
 		"2026-03-08 15:00 CST": "could be several", "2026-03-08 15:00+19": "zone", "2026-03-08 15:00 ../../etc/passwd": "zone",
 		"2026-03-08 02:30": "clocks skip", "2026-11-01 01:30": "Add -07:00 or -08:00", "2030-01-01": "reversed",
@@ -63,6 +63,15 @@ func TestAnAllDayEventHasItsDateUnderEitherConvention(t *testing.T) {
 	}
 	o.call("events.list", "start", "2026-10-01", "end", "2026-10-01").Is("output.events.#.id", `["next day"]`)
 	o.call("events.list", "start", "2026-09-29", "end", "2026-09-29").Is("output.events", "[]")
+}
+
+func TestADateWithAZoneIsThatDayThere(t *testing.T) {
+	o := living(t, losAngeles)
+	o.has(platform.Event{ID: "a", Start: at(t, "2026-03-09T01:00:00+09:00"), End: at(t, "2026-03-09T02:00:00+09:00")})
+	for day, want := range map[string]string{"2026-03-09 Asia/Tokyo": "1", "2026-03-09+09:00": "1", "2026-03-09Z": "0", "2026-03-09": "0"} {
+		o.call("events.list", "start", day, "end", day).Is("output.events.#", want)
+	}
+	o.approved("events.create", "title", "x", "start", "2026-03-09Z", "end", "2026-03-09Z").Is("output.start", "2026-03-09", "output.end", "2026-03-09")
 }
 
 func TestASeriesOverTenYearsComesWholeInPages(t *testing.T) {

@@ -44,10 +44,14 @@ func (w eventWriter) create(ctx context.Context, in NewEvent) (*source.Change[Ev
 		e.ListID = into.ID
 		when := timeInWords(e)
 		shown := sheet("Title", e.Title, "When", when+", "+s.zone.String(), "Calendar", into.name, "Location", e.Location, "Notes", e.Notes)
+		gist := fmt.Sprintf("%s, %q", when, e.Title)
+		if e.Location+e.Notes != "" {
+			gist += ", and more"
+		}
 		return &source.Change[Event]{
 			Target: into.name, Basis: into.ID + shown,
 			Show: func() source.Preview {
-				return source.Preview{Gist: fmt.Sprintf("%s, %q", when, e.Title), Diff: udiff.Unified("before", "after", "", shown)}
+				return source.Preview{Gist: gist, Diff: udiff.Unified("before", "after", "", shown)}
 			},
 			Apply: func(context.Context) (Event, error) {
 				created, err := w.store.CreateEvent(e)
@@ -69,7 +73,7 @@ func (in NewEvent) event(zone *time.Location) (platform.Event, error) {
 		// In another zone, a time can fall on another day.
 		err = source.Invalid(`An all-day event takes dates with no time: its first day as "start", and its last as "end".`)
 	case e.AllDay:
-		e.End = e.End.Add(-time.Second)
+		e.Start, e.End = startOfDay(e.Start, 0, zone), startOfDay(e.End, 0, zone).Add(-time.Second)
 	case !start.hasTime || !end.hasTime:
 		err = source.Invalid(`Give both "start" and "end" a time, or neither for an all-day event.`)
 	}

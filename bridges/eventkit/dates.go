@@ -12,14 +12,14 @@ import (
 
 // moment is a date, or a date and a time.
 type moment struct {
-	// Time is in the owner's zone. For a date it is the start of that day.
+	// A time is in the owner's zone. A date is the start of that day, in the zone that it names.
 	time.Time
 	hasTime bool
 }
 
 var (
 	momentShape = regexp.MustCompile(`^(?i)(\d{4})[-/.](\d\d?)[-/.](\d\d?)` +
-		`(?:(?:T|,? +)(\d\d?)(?::(\d\d)(?::(\d\d)(?:[.,]\d+)?)?)? *([ap]m\b)? *(.*))?$`)
+		`(?:(?:T|,? +)(\d\d?)(?::(\d\d)(?::(\d\d)(?:[.,]\d+)?)?)? *([ap]m\b)? *(.*)| *(Z|UTC|GMT|[+-]\d\d:\d\d|\[?[a-z]+/.+))?$`)
 	offsetShape = regexp.MustCompile(`^(?i)(?:UTC|GMT)?([+-])(\d\d?):?(\d\d)?(?:\[[\w/+-]+\])?$`)
 	yearLast    = regexp.MustCompile(`^\d\d?[-/.]\d\d?[-/.]\d{2,4}`)
 )
@@ -59,12 +59,15 @@ func parseMoment(field, text string, owner *time.Location) (moment, error) {
 		return refuse("is not in the calendar")
 	case wall.Year() < firstYear || wall.Year() > lastYear:
 		return refuse("is outside the years 1900 to 2200")
-	case part[4] == "":
-		return moment{Time: startOfDay(wall, 0, owner)}, nil
+	case part[4] != "" && part[5] == "" && half == "":
+		return refuse("needs minutes, or am or pm, after its hour")
 	}
-	zone, known := zoneOf(part[8], owner)
+	zone, known := zoneOf(part[8]+part[9], owner)
 	if !known {
 		return refuse("has a zone that is unknown or, like CST, could be several. Give an offset such as -06:00, or a name such as America/Chicago")
+	}
+	if part[4] == "" {
+		return moment{Time: startOfDay(wall, 0, zone)}, nil
 	}
 	wall = wall.Add(time.Duration(hour)*time.Hour + time.Duration(number(5))*time.Minute + time.Duration(number(6))*time.Second)
 	switch instants := instantsOf(wall, zone); len(instants) {
@@ -137,7 +140,7 @@ func span(startText, endText string, zone *time.Location) (start, end moment, er
 		return start, end, err
 	}
 	if !end.hasTime {
-		end.Time = startOfDay(end.Time, 1, zone) // a date includes its whole day
+		end.Time = startOfDay(end.Time, 1, end.Location()) // a date includes its whole day
 	}
 	if end.Before(start.Time) || (!end.hasTime && end.Equal(start.Time)) {
 		err = source.Invalid(`The range is reversed: "end", %.40q, is before "start", %.40q.`, endText, startText)

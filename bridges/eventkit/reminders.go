@@ -34,12 +34,12 @@ func (r *reminders) Capabilities() []source.Capability {
 		source.Read("lists.list", "List the owner's lists of reminders. Use to learn their names.", r.reader.lists).Titled("List the lists"),
 		source.Read("reminders.list", "List the open reminders, or the completed ones, soonest due first.", r.reader.reminders).
 			Titled("List reminders").On(on("list the reminders of")),
-		source.Write("reminders.create", "Add one reminder.", r.writer.create).
-			Titled("Add a reminder").On(on("add a reminder to")).Revealing(reveals),
-		source.Write("reminders.complete", "Mark a reminder as done.", r.writer.complete).
-			Titled("Complete a reminder").On(source.Target{Action: "complete a reminder in"}).Revealing(reveals),
-		source.Write("reminders.update", "Change a reminder's title, notes or due date. What you leave out stays.", r.writer.update).
-			Titled("Change a reminder").On(source.Target{Action: "change a reminder in"}).Revealing(reveals),
+		saving(source.Write("reminders.create", "Add one reminder.", r.writer.create).
+			Titled("Add a reminder").On(on("add a reminder to")).Revealing(reveals)),
+		saving(source.Write("reminders.complete", "Mark a reminder as done.", r.writer.complete).
+			Titled("Complete a reminder").On(source.Target{Action: "complete a reminder in"}).Revealing(reveals)),
+		saving(source.Write("reminders.update", "Change a reminder's title, notes or due date. What you leave out stays.", r.writer.update).
+			Titled("Change a reminder").On(source.Target{Action: "change a reminder in"}).Revealing(reveals)),
 		source.Skill("how-to-use", "How to read and change reminders.", remindersSkill).Titled("How to use Reminders"),
 	}
 }

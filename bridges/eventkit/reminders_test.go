@@ -34,8 +34,9 @@ func TestAnUpdateChangesOnlyWhatItNamesAndOnlyWhatWasShown(t *testing.T) {
 	o.call("reminders.update", "id", id, "title", " ").Says("blank")
 	o.call("reminders.complete", "id", "gone").Because(wire.ReasonNotFound)
 
+	o.Card(o.call("reminders.update", "id", id, "title", "Milk, bread, and all else for the weekend", "notes", "").Waits()).Is("oneLine", "")
 	card := o.call("reminders.complete", "id", id).Waits()
-	o.Card(card).Is("offer", "", "pendingNarration.0.notificationLine",
+	o.Card(card).Is("offer", "", "oneLine", "true", "pendingNarration.0.notificationLine",
 		`helper wants to complete a reminder in “Home (Google)” in Reminders (no undo): "Milk"`)
 	o.Approve(card).OK()
 	o.reminders.with(func() { o.reminders.reminders[0].Title = "Pay the rent" })

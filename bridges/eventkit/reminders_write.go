@@ -79,7 +79,7 @@ func (s *survey) change(before, after platform.Reminder, apply func() (platform.
 		gist += ", due " + cmp.Or(s.dueInWords(after), "never")
 	}
 	if before.ID != "" && after.Notes != before.Notes {
-		gist += ", its notes"
+		gist += map[bool]string{true: ", erase its notes", false: ", replace its notes"}[after.Notes == ""]
 	}
 	return &reminderChange{
 		Target: s.byID[after.ListID].name, Basis: fmt.Sprintf("%#v %#v", before, after),

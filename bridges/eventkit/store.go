@@ -19,6 +19,13 @@ import (
 // patience is how long Apple's store may take. A card's preview allows a little more.
 const patience = 8 * time.Second
 
+// saving bounds a write, which cannot be taken back once it has begun: past this, the
+// gateway answers that its outcome is unknown.
+func saving(c source.Capability) source.Capability {
+	c.Timeout = 30 * time.Second
+	return c
+}
+
 // keeper stands between a source and its store. Every use goes through [consult],
 // because a store that may not be read answers with empty lists.
 type keeper struct {
@@ -136,6 +143,9 @@ func (k *keeper) survey() (*survey, error) {
 		return nil, source.Unavailable("The Mac's time zone, %q, is not known. The owner can pick a city in System Settings.", zoneName)
 	}
 	stored, err := k.store.Lists()
+	if err == nil && len(stored) == 0 {
+		return nil, source.Unavailable("macOS shows Plexus no %s at all. If there is one, the owner can quit Plexus and open it again.", k.noun)
+	}
 	slices.SortFunc(stored, func(a, b platform.List) int { return strings.Compare(a.Title+"\x00"+a.ID, b.Title+"\x00"+b.ID) })
 	titles, names := map[string]int{}, map[string]int{}
 	for _, l := range stored {

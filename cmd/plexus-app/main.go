@@ -17,26 +17,25 @@ import (
 )
 
 func main() {
-	if err := run(); err != nil {
-		fmt.Fprintln(os.Stderr, "plexus-app:", err)
-		if !errors.Is(err, desktop.ErrRunning) {
-			os.Exit(1)
-		}
-	}
-}
-
-func run() error {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	defer stop()
+	ctx, _ := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	system, err := desktop.System()
 	if err != nil {
-		return err
+		exit(err)
 	}
 	if caveat := system.Caveat(); caveat != "" {
 		fmt.Fprintln(os.Stderr, caveat)
 	}
-	app, ended := desktop.New(ctx, system), make(chan error, 1)
-	defer app.Close()
-	tray.Run(func(t desktop.Tray) { ended <- app.Run(t) }, app.Close)
-	return <-ended
+	app := desktop.New(ctx, system)
+	tray.Run(func(t desktop.Tray) { exit(app.Run(t)) }, app.Close)
+}
+
+// exit does not wait for the tray's loop to end: with a dialog open, it would not.
+func exit(err error) {
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "plexus-app:", err)
+	}
+	if err != nil && !errors.Is(err, desktop.ErrRunning) {
+		os.Exit(1)
+	}
+	os.Exit(0)
 }

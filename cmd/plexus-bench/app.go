@@ -41,7 +41,7 @@ func (p *probe) Home() (string, []string, error)        { return p.home, nil, ni
 func (p *probe) Listen(click func(_, _ string))         { p.click = click }
 func (p *probe) Notify(n platform.Notice) error         { p.notices <- n.ID; return nil }
 func (p *probe) Opened() <-chan struct{}                { return p.opened }
-func (*probe) Claim() (bool, error)                     { return true, nil }
+func (*probe) Claim(func()) (bool, error)               { return true, nil }
 func (*probe) Caveat() string                           { return "" }
 func (*probe) OpensAtLogin() bool                       { return true }
 func (*probe) CanNotify(context.Context) error          { return nil }

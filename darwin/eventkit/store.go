@@ -5,6 +5,7 @@ package eventkit
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 
 	"plexus/darwin/objc"
 	"plexus/gateway/platform"
@@ -65,13 +66,21 @@ var (
 type store struct {
 	entity int
 	object func() id
+	// admitted is whether there was full access at the last look.
+	admitted *atomic.Bool
 }
 
-func storeOf(entity int) store { return store{entity, objc.Shared(newStore)} }
+func storeOf(entity int) store { return store{entity, objc.Shared(newStore), new(atomic.Bool)} }
 
 // Access implements [platform.Store].
 func (s store) Access() (platform.Access, error) {
-	return objc.Get(func() platform.Access { return accessOf[authorization(s.entity)] })
+	return objc.Get(func() platform.Access {
+		access := accessOf[authorization(s.entity)]
+		if full := access == platform.FullAccess; s.admitted.Swap(full) != full && full {
+			resetStore(s.object()) // or it keeps the empty view that it had without permission
+		}
+		return access
+	})
 }
 
 // RequestAccess implements [platform.Store].
@@ -87,11 +96,7 @@ func (s store) RequestAccess(ctx context.Context) error {
 			requestReminders(s.object(), done)
 		}
 	})
-	if err != nil {
-		return err
-	}
-	// Until it is reset, a store keeps the empty view that it had without permission.
-	return objc.Do(func() error { resetStore(s.object()); return nil })
+	return err
 }
 
 // Zone implements [platform.Store].

@@ -52,6 +52,24 @@ func newBlock(f reflect.Type, run func([]uintptr)) (uintptr, func()) {
 	return uintptr(block), block.Release
 }
 
+func (h Handler) method() pure.MethodDef {
+	run := func(words []uintptr) { callBack(h.function, words, h.declaration) }
+	return pure.MethodDef{
+		Cmd: pure.SEL(selector(h.declaration.Selector)),
+		Fn:  asCallback(h.declaration.Type, run, reflect.TypeFor[pure.ID](), reflect.TypeFor[pure.SEL]()),
+	}
+}
+
+// Extend adds a handler to the class of an object, unless that has the method. Call it
+// within [Do], once.
+func Extend(object ID, h Handler) {
+	encoding, method := "v@:", h.method()
+	for _, t := range h.declaration.Arguments() {
+		encoding += map[bool]string{true: "B", false: "@"}[t.Kind() == reflect.Bool]
+	}
+	pure.ID(object).Class().AddMethod(method.Cmd, pure.NewIMP(method.Fn), encoding)
+}
+
 // NewDelegate makes a class with handlers of one protocol, and returns its one object,
 // which is never freed. Call it within [Do], once for each name.
 func NewDelegate(name string, handlers ...Handler) ID {
@@ -61,11 +79,7 @@ func NewDelegate(name string, handlers ...Handler) ID {
 	}
 	var methods []pure.MethodDef
 	for _, h := range handlers {
-		run := func(words []uintptr) { callBack(h.function, words, h.declaration) }
-		methods = append(methods, pure.MethodDef{
-			Cmd: pure.SEL(selector(h.declaration.Selector)),
-			Fn:  asCallback(h.declaration.Type, run, reflect.TypeFor[pure.ID](), reflect.TypeFor[pure.SEL]()),
-		})
+		methods = append(methods, h.method())
 	}
 	made, err := pure.RegisterClass(name, pure.Class(class("NSObject")), protocols, nil, methods)
 	if err != nil {

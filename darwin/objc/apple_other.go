@@ -17,3 +17,6 @@ func newBlock(reflect.Type, func([]uintptr)) (uintptr, func()) { panic(fault{err
 
 // NewDelegate needs macOS.
 func NewDelegate(string, ...Handler) ID { panic(fault{errNotAMac}) }
+
+// Extend needs macOS.
+func Extend(ID, Handler) { panic(fault{errNotAMac}) }

@@ -109,9 +109,12 @@ func TestVerifyNamesWhereTheChainBreaks(t *testing.T) {
 func TestAChainCannotBeRemadeWithoutTheKey(t *testing.T) {
 	withBook(t, func(t *testing.T, b *book) {
 		b.add(wire.Record{Type: "invoke"})
-		report, err := audit.Verify(b.Dir, keyring.NewMAC([]byte("another")))
+		report, err := audit.Verify(b.Dir, keyring.NewMAC([]byte("another")), nil)
 		require.NoError(t, err)
 		require.False(t, report.OK)
+		report, err = audit.Verify(b.Dir, keyring.NewMAC([]byte("another")), b.MAC)
+		require.NoError(t, err)
+		require.False(t, report.OK, "nor with a former key alone")
 	})
 }
 
@@ -182,7 +185,7 @@ func TestABatchedRecordReachesTheFileInATenthOfASecond(t *testing.T) {
 	withBook(t, func(t *testing.T, b *book) {
 		b.Note(audit.Batched, &wire.Record{Type: "handshake"})
 		pass(100 * time.Millisecond)
-		report, err := audit.Verify(b.Dir, b.MAC)
+		report, err := audit.Verify(b.Dir, b.MAC, nil)
 		require.NoError(t, err)
 		require.Equal(t, 1, report.Records)
 	})

@@ -40,8 +40,10 @@ const (
 type Options struct {
 	Dir string
 	MAC *keyring.MAC
-	Now wire.Clock
-	Log *slog.Logger
+	// Former, if not nil, is the key of the records from before a change of keys.
+	Former *keyring.MAC
+	Now    wire.Clock
+	Log    *slog.Logger
 	// OnHealth, if not nil, is called when writing starts or stops failing.
 	OnHealth func()
 }

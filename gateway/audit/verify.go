@@ -17,12 +17,15 @@ const maxFaults = 20
 
 // Verify checks the whole chain in dir. It finds a changed, added, removed or
 // moved line, and a removed file. It cannot find a cut-off end.
-func Verify(dir string, mac *keyring.MAC) (wire.ChainReport, error) {
+//
+// The chain may begin under former, if that is not nil. Others may know that key, so
+// its records count only because one under mac follows them, and so pins them.
+func Verify(dir string, mac, former *keyring.MAC) (wire.ChainReport, error) {
 	all, err := days(dir)
 	if err != nil {
 		return wire.ChainReport{}, err
 	}
-	v := verifier{mac: mac}
+	v := verifier{mac: mac, former: former}
 	for _, day := range all {
 		if err := v.file(dir, day); err != nil {
 			return wire.ChainReport{}, err
@@ -30,6 +33,9 @@ func Verify(dir string, mac *keyring.MAC) (wire.ChainReport, error) {
 	}
 	if v.firstSeq > 1 && v.prunedTo < v.firstDay {
 		v.fault("%s: the %d records before it are gone, and retention did not remove them", v.firstDay+fileSuffix, v.firstSeq-1)
+	}
+	if v.former != nil && v.report.Records > 0 {
+		v.fault("no record is under the app's own key, so the chain may have been made anew")
 	}
 	v.report.OK = len(v.report.Faults) == 0
 	return v.report, nil
@@ -40,11 +46,13 @@ func (l *Log) Verify() (wire.ChainReport, error) {
 	l.mu.Lock()
 	_ = l.flush() // on a full disk, check what the file has
 	l.mu.Unlock()
-	return Verify(l.Dir, l.MAC)
+	return Verify(l.Dir, l.MAC, l.Former)
 }
 
 type verifier struct {
-	mac      *keyring.MAC
+	mac *keyring.MAC
+	// former is dropped at the first record under mac.
+	former   *keyring.MAC
 	report   wire.ChainReport
 	head     link
 	firstSeq uint64
@@ -95,10 +103,17 @@ func (v *verifier) line(text []byte, day string) string {
 		prev.Seq = this.Seq - 1
 		prev.MAC, _ = parseTag(stored.Prev)
 	}
+	under := func(mac *keyring.MAC) bool {
+		return mac != nil && tagOf(mac, prev.MAC, text[:len(text)-macSuffixLen]) == this.MAC
+	}
+	current := under(v.mac)
+	if current {
+		v.former = nil
+	}
 	switch {
 	case this.Seq != prev.Seq+1:
 		return fmt.Sprintf("record %d follows record %d, so records were removed, added or moved", this.Seq, prev.Seq)
-	case tagOf(v.mac, prev.MAC, text[:len(text)-macSuffixLen]) != this.MAC:
+	case !current && !under(v.former):
 		return "this record, or the one before it, was changed"
 	case stored.Type == typePruned:
 		v.prunedTo = max(v.prunedTo, stored.Detail.Target)

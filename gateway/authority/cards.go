@@ -26,24 +26,31 @@ const (
 )
 
 // Card is a request that waits for the owner, or did. It belongs to its agent,
-// not to a session. Its inputs and previews are kept apart, encrypted.
+// not to a session. Its content is kept apart, encrypted.
 type Card struct {
 	ID    string `json:"id"`
 	Agent string `json:"agent"`
 	// Key is equal for requests that ask the same.
-	Key       string         `json:"key"`
-	State     wire.CardState `json:"state"`
-	Items     []Item         `json:"items"`
-	Offer     *wire.Offer    `json:"offer,omitzero"`
-	Purpose   string         `json:"purpose,omitzero"`
-	CreatedAt wire.Time      `json:"createdAt"`
-	ExpiresAt wire.Time      `json:"expiresAt"`
+	Key   string         `json:"key"`
+	State wire.CardState `json:"state"`
+	Items []Item         `json:"items"`
+	Offer *wire.Offer    `json:"offer,omitzero"`
+	// HasContent is set where the card has a [Content].
+	HasContent bool      `json:"hasContent,omitzero"`
+	CreatedAt  wire.Time `json:"createdAt"`
+	ExpiresAt  wire.Time `json:"expiresAt"`
 
 	SettledAt         wire.Time `json:"settledAt,omitzero"`
 	SettledGeneration uint64    `json:"settledGeneration,omitzero"`
 	Reason            string    `json:"reason,omitzero"`
 	// AllowedOnce lists the capabilities that were approved for one call.
 	AllowedOnce []string `json:"allowedOnce,omitempty"`
+}
+
+// Content is the part of a card that may be private.
+type Content struct {
+	Purpose string      `json:"purpose,omitzero"`
+	Calls   []wire.Call `json:"calls,omitempty"`
 }
 
 // Item is one capability that a card asks for.
@@ -139,14 +146,14 @@ func (s *State) Queued(c Caller, key string, asked uint64, now wire.Time) (*Card
 	return nil, nil
 }
 
-// Enqueue stores a card with its calls, or returns the one that the same request
-// already has. The caller fills in Items, Offer and Purpose.
-func (a *Authority) Enqueue(c Caller, asked uint64, card *Card, calls []wire.Call) (*Card, error) {
+// Enqueue stores a card with its content, or returns the one that the same request
+// already has. The caller fills in Items and Offer.
+func (a *Authority) Enqueue(c Caller, asked uint64, card *Card, content Content) (*Card, error) {
 	card.ID, card.Agent, card.Key, card.State = keyring.ID("pend_"), c.Actor().ID, KeyOf(card.Items), wire.StatePending
-	if len(calls) > 0 {
-		content, err := json.Marshal(calls)
+	if card.HasContent = content.Purpose != "" || len(content.Calls) > 0; card.HasContent {
+		stored, err := json.Marshal(content)
 		if err == nil {
-			err = a.opts.CardContent.Put(card.ID, content)
+			err = a.opts.CardContent.Put(card.ID, stored)
 		}
 		if err != nil {
 			return nil, &NotSavedError{Err: err}
@@ -175,17 +182,16 @@ func (a *Authority) Enqueue(c Caller, asked uint64, card *Card, calls []wire.Cal
 	return queued, err
 }
 
-// Calls returns the inputs and previews of a waiting card.
-func (a *Authority) Calls(card *Card) ([]wire.Call, error) {
-	if !slices.ContainsFunc(card.Items, func(item Item) bool { return item.Digest != "" }) {
-		return nil, nil
+// Content returns the content of a waiting card.
+func (a *Authority) Content(card *Card) (content Content, err error) {
+	if !card.HasContent {
+		return content, nil
 	}
-	content, err := a.opts.CardContent.Get(card.ID)
-	if err != nil {
-		return nil, err
+	stored, err := a.opts.CardContent.Get(card.ID)
+	if err == nil {
+		err = json.Unmarshal(stored, &content)
 	}
-	var calls []wire.Call
-	return calls, json.Unmarshal(content, &calls)
+	return content, err
 }
 
 func (tx *Tx) recordCard(recordType string, outcome wire.Outcome, card *Card, note string) {
@@ -200,7 +206,7 @@ func (tx *Tx) recordCard(recordType string, outcome wire.Outcome, card *Card, no
 // settle ends the wait of a card, and returns its new row.
 func (tx *Tx) settle(card *Card, state wire.CardState, reason string) *Card {
 	settled := *card
-	settled.State, settled.Reason, settled.Purpose = state, reason, ""
+	settled.State, settled.Reason = state, reason
 	settled.SettledAt, settled.SettledGeneration = tx.now, tx.next.Generation
 	tx.next.cards.set(tx, card.ID, &settled)
 	tx.settled = append(tx.settled, &settled)

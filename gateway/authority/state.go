@@ -68,7 +68,13 @@ func (s *State) Settings() settings.Settings {
 func (s *State) Superseded() <-chan struct{} { return s.superseded }
 
 // Paused reports whether every call is refused.
-func (s *State) Paused() bool { return s.NeedsReview || s.currentSwitches().Paused }
+func (s *State) Paused() bool { return s.NeedsReview || s.PausedByOwner() }
+
+// PausedByOwner reports whether the owner has paused Plexus.
+func (s *State) PausedByOwner() bool { return s.currentSwitches().Paused }
+
+// HiddenIDs lists the entries that are switched off.
+func (s *State) HiddenIDs() []string { return slices.Sorted(maps.Keys(s.hidden.rows)) }
 
 // Hidden reports whether the owner has switched an entry off for all agents.
 func (s *State) Hidden(id string) bool { return s.hidden.get(id) != nil }

@@ -50,7 +50,7 @@ func (c *call) park(ctx context.Context) error {
 // card returns the card on which asks wait, raising one if there is none.
 func (a asker) card(ctx context.Context, asks []ask, purpose string) (*authority.Card, error) {
 	asks = a.withRenewals(asks)
-	card := &authority.Card{Items: make([]authority.Item, len(asks)), Purpose: plain.Line(purpose, maxPurpose)}
+	card := &authority.Card{Items: make([]authority.Item, len(asks))}
 	for i, ask := range asks {
 		card.Items[i] = authority.Item{
 			Capability: ask.Entry.ID, Descriptor: ask.Entry.Target.Descriptor, Constraint: ask.Constraint, Digest: ask.Digest,
@@ -77,7 +77,7 @@ func (a asker) card(ctx context.Context, asks []ask, purpose string) (*authority
 	if len(asks) == 1 {
 		card.Offer = a.offer(asks[0].Entry, card.Items[0])
 	}
-	return a.p.opts.Authority.Enqueue(a.caller, a.state.Generation, card, calls)
+	return a.p.opts.Authority.Enqueue(a.caller, a.state.Generation, card, authority.Content{Purpose: plain.Line(purpose, maxPurpose), Calls: calls})
 }
 
 // defaultWindow is what an approval that names no window gives: one call for a

@@ -10,9 +10,6 @@ import (
 	"plexus/gateway/wire"
 )
 
-// maxLine is what a banner can show.
-const maxLine = 120
-
 // The most that a source's label and a target take up, so that the line always
 // has room for who asks and for what.
 const (
@@ -36,7 +33,7 @@ func narrate(agent string, ask ask, seen sighting, window wire.TrustWindow) wire
 		n.Summary, n.NotificationLine = callOnTarget(agent, ask.Entry.Capability.Target.Action, seen.named, label, "")
 	case ask.in != nil:
 		n.Summary = fmt.Sprintf("%s wants to call %s (%s) in %s.", agent, view.ID, view.Label, label)
-		n.NotificationLine = plain.Line(strings.TrimSuffix(n.Summary, "."), maxLine)
+		n.NotificationLine = plain.Line(strings.TrimSuffix(n.Summary, "."), wire.MaxLine)
 	default:
 		verb, reach := "asks for", ask.Constraint.String()
 		if ask.renewal {
@@ -46,7 +43,7 @@ func narrate(agent string, ask ask, seen sighting, window wire.TrustWindow) wire
 			reach = "one call, " + reach
 		}
 		n.Summary = fmt.Sprintf("%s %s %s (%s) in %s: %s.", agent, verb, view.ID, view.Label, label, reach)
-		n.NotificationLine = plain.Line(fmt.Sprintf("%s %s %s: %s", agent, verb, view.ID, reach), maxLine)
+		n.NotificationLine = plain.Line(fmt.Sprintf("%s %s %s: %s", agent, verb, view.ID, reach), wire.MaxLine)
 	}
 	return n
 }
@@ -85,5 +82,5 @@ func callOnTarget(agent, action, target, label, aside string) (summary, line str
 	}
 	short := plain.Line(label, maxLineLabel)
 	rest := utf8.RuneCountInString(fmt.Sprintf("%s wants to %s “” in %s%s", agent, action, short, aside))
-	return sentence(label, maxSummaryTarget) + ".", plain.Line(sentence(short, max(minLineTarget, maxLine-rest)), maxLine)
+	return sentence(label, maxSummaryTarget) + ".", plain.Line(sentence(short, max(minLineTarget, wire.MaxLine-rest)), wire.MaxLine)
 }

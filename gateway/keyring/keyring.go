@@ -20,8 +20,8 @@ import (
 const (
 	MasterName = "master-key"
 	// SaltName is set once the master key has moved from a place where agents could
-	// read it. It changes the keys that give authority, and no stored bytes.
-	SaltName = "authority-salt"
+	// read it. It is as secret as a master key, and changes every key.
+	SaltName = "master-salt"
 )
 
 const keySize = 32
@@ -33,33 +33,43 @@ type Keys struct {
 	Seal   *MAC
 	Audit  *MAC
 	Digest *MAC
+	// Former holds the keys from before the salt, if there is one. Agents may know them.
+	Former *Keys
 }
 
 // Load reads the master key. It returns [platform.ErrNoSecret] if there is none.
 func Load(secrets platform.SecretStore) (*Keys, error) {
-	text, err := secrets.Get(MasterName)
+	master, err := secrets.Get(MasterName)
 	if err != nil {
 		return nil, err
 	}
-	master, err := hex.DecodeString(text)
+	salt, err := secrets.Get(SaltName)
+	if err != nil && !errors.Is(err, platform.ErrNoSecret) {
+		return nil, err
+	}
+	return Derive(master, salt)
+}
+
+// Derive returns the keys of a master key and its salt, which may be empty.
+func Derive(masterText, salt string) (keys *Keys, failed error) {
+	master, err := hex.DecodeString(masterText)
 	if err != nil || len(master) != keySize {
 		return nil, fmt.Errorf("the secret %q is damaged", MasterName)
 	}
-	salt, failed := secrets.Get(SaltName)
-	if errors.Is(failed, platform.ErrNoSecret) {
-		failed = nil
-	}
 	derive := func(purpose string) []byte {
-		key, err := hkdf.Expand(sha256.New, master, "plexus "+purpose, keySize)
+		key, err := hkdf.Expand(sha256.New, master, "plexus "+purpose+salt, keySize)
 		failed = errors.Join(failed, err)
 		return key
 	}
-	keys := &Keys{
-		Token:  derive("token" + salt),
+	keys = &Keys{
+		Token:  derive("token"),
 		Blob:   derive("blob"),
-		Seal:   NewMAC(derive("seal" + salt)),
+		Seal:   NewMAC(derive("seal")),
 		Audit:  NewMAC(derive("audit")),
 		Digest: NewMAC(derive("digest")),
+	}
+	if salt != "" && failed == nil {
+		keys.Former, failed = Derive(masterText, "")
 	}
 	return keys, failed
 }

@@ -3,7 +3,6 @@ package manage
 import (
 	"context"
 	"slices"
-	"unicode/utf8"
 
 	"plexus/gateway/authority"
 	"plexus/gateway/plain"
@@ -18,7 +17,7 @@ const (
 	// Outline is for a reader who may be an agent: it has only what the card's own
 	// agent was told.
 	Outline Sight = iota
-	// Brief leaves out inputs and previews, which can be large.
+	// Brief leaves out the purpose, and inputs and previews, which can be large.
 	Brief
 	Whole
 )
@@ -71,7 +70,7 @@ func (m *Manager) cardView(card *authority.Card, sight Sight) (wire.Card, error)
 	if sight == Outline {
 		return view, nil
 	}
-	view.AgentPurpose, view.Offer = card.Purpose, card.Offer
+	view.Offer = card.Offer
 	for i, item := range card.Items {
 		view.PendingNarration[i] = item.ForOwner
 	}
@@ -80,25 +79,20 @@ func (m *Manager) cardView(card *authority.Card, sight Sight) (wire.Card, error)
 	if sight == Brief && !hasGist {
 		return view, nil
 	}
-	calls, err := m.Authority.Calls(card)
+	content, err := m.Authority.Content(card)
 	if err == nil && hasGist {
-		addGist(&view.PendingNarration[0].NotificationLine, calls[0].Preview.Gist)
+		line := &view.PendingNarration[0].NotificationLine
+		whole := *line + ": " + content.Calls[0].Preview.Gist
+		*line = plain.Line(whole, wire.MaxLine)
+		view.OneLine = view.OneLine && *line == whole
 	}
-	switch {
-	case sight == Brief:
-	case len(calls) == 1:
-		view.Input, view.Preview = calls[0].Input, calls[0].Preview
-	default:
-		view.Calls = calls
+	if sight == Brief {
+		return view, err
+	}
+	if view.AgentPurpose, view.Calls = content.Purpose, content.Calls; len(content.Calls) == 1 {
+		view.Input, view.Preview, view.Calls = content.Calls[0].Input, content.Calls[0].Preview, nil
 	}
 	return view, err
-}
-
-func addGist(line *string, gist string) {
-	const longest, least = 120, 12
-	if room := longest - utf8.RuneCountInString(*line) - len(": "); room >= least {
-		*line += ": " + plain.Line(gist, room)
-	}
 }
 
 // Answer approves or denies the card with that id, and no other.

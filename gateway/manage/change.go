@@ -78,7 +78,7 @@ func (m *Manager) propose(ctx context.Context, line string, terms []string, lift
 	p := &proposal{liftsFloor: liftsFloor, answer: make(chan wire.Answer, 1), card: wire.Card{
 		PendingID: keyring.ID("pend_"), Kind: wire.CardChange, State: wire.StatePending, Terms: terms,
 		CreatedAt: now, ExpiresAt: now.Add(authority.CardLifetime),
-		PendingNarration: []wire.Narration{{Summary: line + ".", NotificationLine: plain.Line(line, 120)}},
+		PendingNarration: []wire.Narration{{Summary: line + ".", NotificationLine: plain.Line(line, wire.MaxLine)}},
 	}}
 	if err := m.proposals.add(p, now); err != nil {
 		return err

@@ -47,7 +47,7 @@ func (m *Manager) Connect(req wire.ConnectRequest) (*Change[wire.Connected], err
 			}
 		}
 		if err == nil {
-			connected, err = m.connect(req)
+			connected, err = m.connect(req, plan.narrowed)
 		}
 		for i := 0; err != nil && i < added; i++ {
 			_, removeErr := m.removeSource(req.AddSources[i].ID)
@@ -144,14 +144,16 @@ func (m *Manager) connectTerms(state *authority.State, plan connectPlan) []strin
 	return append(terms, code+".")
 }
 
-func (m *Manager) connect(req wire.ConnectRequest) (wire.Connected, error) {
+// connect takes the constraints as they were shown: the pass could remove them since,
+// by revoking the agent.
+func (m *Manager) connect(req wire.ConnectRequest, narrowed map[string]*wire.Constraint) (wire.Connected, error) {
 	reply := wire.Connected{
 		OK: true, AgentID: req.AgentID, EnrollURL: m.BaseURL.At(wire.PathEnroll), HandshakeURL: m.BaseURL.At(wire.PathHandshake),
 	}
 	planned := func(change func(*authority.Tx, connectPlan)) func(*authority.Tx) error {
 		return func(tx *authority.Tx) error {
 			plan, err := planConnect(tx.Base(), tx.Base().Catalog, req)
-			if err == nil {
+			if plan.narrowed = narrowed; err == nil {
 				change(tx, plan)
 			}
 			return err

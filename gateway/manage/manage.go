@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"sync"
 
 	"plexus/gateway/audit"
@@ -107,6 +108,11 @@ func (m *Manager) AcceptReview() *Change[wire.Done] {
 	}
 	for _, s := range m.Sources().Sources {
 		terms = append(terms, "And "+describeSource(s.SourceConfig)+".")
+	}
+	state := m.Authority.State()
+	terms = append(terms, "Switched off for all agents: "+cmp.Or(strings.Join(state.HiddenIDs(), ", "), "nothing")+".")
+	if !state.PausedByOwner() {
+		terms = append(terms, "Plexus then takes calls again, and each asks you first.")
 	}
 	return atOnce(func() (wire.Done, error) {
 		return done(m.Authority.Widen, (*authority.Tx).AcceptReview)

@@ -29,8 +29,9 @@ type Desktop interface {
 	// Caveat says how this system guards less than a Mac does, if it does.
 	Caveat() string
 	// Claim reports whether this is the only Plexus app of this user. It rests on
-	// nothing that a file can fake.
-	Claim() (bool, error)
+	// nothing that a file can fake. A system that starts no second process calls
+	// reopened instead.
+	Claim(reopened func()) (bool, error)
 
 	// Authenticate and Checks are as for an [Attendant].
 	Authenticate(ctx context.Context, reason string) error

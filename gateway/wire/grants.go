@@ -103,6 +103,9 @@ type Pending struct {
 	Declined         []Declined  `json:"declined,omitempty"`
 }
 
+// MaxLine is how many characters a banner can show.
+const MaxLine = 120
+
 // Narration is the gateway's own account of one thing that is asked.
 type Narration struct {
 	ID          string      `json:"id"`
