@@ -130,7 +130,7 @@ func (r *rig) flushes(n int) func() sample {
 
 var (
 	wrkRate   = regexp.MustCompile(`Requests/sec:\s+(\S+)`)
-	wrkMedian = regexp.MustCompile(`50%\s+(\S+)`)
+	wrkMedian = regexp.MustCompile(`(?m)^ +50% +(\S+)`)
 	wrkFaults = regexp.MustCompile(`Non-2xx|Socket errors`)
 )
 

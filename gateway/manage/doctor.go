@@ -3,9 +3,9 @@ package manage
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
+	"plexus/gateway/plain"
 	"plexus/gateway/wire"
 )
 
@@ -21,7 +21,7 @@ func (m *Manager) Doctor(ctx context.Context) wire.Checks {
 	checks := []wire.Check{
 		wire.Checked("Port", "answering at "+string(m.BaseURL), nil), // or this reply would not arrive
 		wire.Checked("State", "sealed and saved", faults(m.stateProblems())),
-		wire.Checked("Record", fmt.Sprintf("a whole chain of %d records", chain.Records), errors.Join(err, faults(chain.Faults))),
+		wire.Checked("Record", "a whole chain of "+plain.Count(chain.Records, "record"), errors.Join(err, faults(chain.Faults))),
 	}
 	for _, s := range m.ProbeSources(ctx).Sources {
 		if s.Enabled {
