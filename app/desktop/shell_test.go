@@ -14,6 +14,7 @@ import (
 	"plexus/bridges"
 	"plexus/gateway"
 	"plexus/gateway/blob"
+	"plexus/gateway/client"
 	"plexus/gateway/gatewaytest"
 	"plexus/gateway/keyring"
 	"plexus/gateway/wire"
@@ -105,6 +106,22 @@ func TestACommandThatIsRefusedChangesNothing(t *testing.T) {
 	m.click(m.notice(card).ID, "deny")
 	require.NotEqual(t, 200, approving().Status)
 	m.Admin("GET", "grants", "").Is("grants.#.capabilityId", `["notes.read"]`)
+}
+
+func TestApproveSaysThatItWaitsOnlyForACardThatIsThere(t *testing.T) {
+	m, _, helper := inUse(t)
+	card, waits := helper.Call("notes.write", writeA).Waits(), 0
+	cli := client.Owner{URL: m.URL, Key: m.Key, Waiting: func() {
+		waits++
+		m.asOwner().Approve(card)
+	}}
+	_, err := cli.Answer(t.Context(), "pend_0", wire.Answer{Action: wire.ActionApprove})
+	require.ErrorContains(t, err, "no request")
+	require.Zero(t, waits)
+
+	_, err = cli.Answer(t.Context(), card, wire.Answer{Action: wire.ActionApprove})
+	require.NoError(t, err)
+	require.Equal(t, 1, waits)
 }
 
 func TestAConfirmedCommandGivesWhatItsCardSaid(t *testing.T) {

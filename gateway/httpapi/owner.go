@@ -69,8 +69,7 @@ func (s *server) answer(c call, answer wire.Answer) (wire.Answered, error) {
 	if c.hasKey || answer.Action == wire.ActionDeny {
 		return s.Manager.Answer(c.ctx(), c.id(), answer)
 	}
-	c.announceWait()
-	return s.Manager.AwaitAnswer(c.ctx(), c.id())
+	return s.Manager.AwaitAnswer(c.ctx(), c.id(), c.announceWait)
 }
 
 // consoleLink gives a link to the key alone. For the pass, the app offers to open one.

@@ -130,10 +130,12 @@ func (m *Manager) Answer(ctx context.Context, id string, answer wire.Answer) (wi
 
 // AwaitAnswer stands in for an approval by someone who may not be the owner. The
 // card already waits in the app, so it returns once the owner has answered there.
-func (m *Manager) AwaitAnswer(ctx context.Context, id string) (wire.Answered, error) {
+// It calls waiting only if there is a card to wait for.
+func (m *Manager) AwaitAnswer(ctx context.Context, id string, waiting func()) (wire.Answered, error) {
 	if _, err := m.Authority.State().WaitingCard(id, m.Now()); err != nil {
 		return wire.Answered{}, err
 	}
+	waiting()
 	for {
 		state := m.Authority.State()
 		switch card := state.Card(id); {
