@@ -22,6 +22,8 @@ type Agent struct {
 	MutedUntil wire.Time `json:"mutedUntil,omitzero"`
 	PAT        string    `json:"pat,omitzero"`
 	Code       code      `json:"code,omitzero"`
+	// FixedTools is set where it is shown only the fixed tools over MCP.
+	FixedTools bool `json:"fixedTools,omitzero"`
 	// Narrowed holds, by capability, the constraint of the owner's last direct grant.
 	// It outlasts that grant, so that connecting again does not undo it.
 	Narrowed map[string]*wire.Constraint `json:"narrowed,omitempty"`

@@ -63,7 +63,7 @@ func Covers(configured, found wire.SourceConfig) bool {
 func (s *Source) Release() {
 	for _, e := range s.Entries {
 		if e.Capability.Release != nil {
-			e.Capability.Release()
+			e.Capability.Release("")
 		}
 	}
 }

@@ -155,7 +155,7 @@ func (r *reading) readCapability(e *entry, d declaration, route jsontext.Value) 
 		e.Check = checker.Check
 	}
 	if keeper, ok := prepared.(source.Keeper); ok {
-		e.Release = keeper.Release
+		e.Release = func(string) { keeper.Release() } // all actors share it
 	}
 	if r.stored.ByAgent && !r.stored.VerbsAccepted && e.touch.StartsProcess() && !slices.Contains(e.Verbs, wire.Execute) {
 		e.Verbs = append(slices.Clone(e.Verbs), wire.Execute)

@@ -65,6 +65,9 @@ func (c *call) stop(cause *wire.Error) {
 	c.cancel()
 }
 
+// Actor implements [source.Call].
+func (c *call) Actor() string { return c.caller.Actor().ID }
+
 // Reach implements [source.Call].
 func (c *call) Reach(target string) error {
 	if target != c.named {

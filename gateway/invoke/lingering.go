@@ -39,7 +39,7 @@ func (l *lingering) release(stopped func(authority.Pass) bool) {
 	defer l.mu.Unlock()
 	for key, last := range l.uses {
 		if stopped(last.pass) {
-			last.entry.Capability.Release()
+			last.entry.Capability.Release(key.actor)
 			delete(l.uses, key)
 		}
 	}

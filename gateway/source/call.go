@@ -8,6 +8,7 @@ import (
 
 // Call is the gateway's side of a call under way.
 type Call interface {
+	Actor() string
 	Reach(target string) error
 	Collect(from io.Reader, format Format) (any, error)
 }
@@ -17,6 +18,14 @@ type callKey struct{}
 // WithCall returns the context under which a call is dispatched.
 func WithCall(ctx context.Context, c Call) context.Context {
 	return context.WithValue(ctx, callKey{}, c)
+}
+
+// Actor returns who is calling, for a source that keeps something apart for each.
+func Actor(ctx context.Context) string {
+	if c, ok := ctx.Value(callKey{}).(Call); ok {
+		return c.Actor()
+	}
+	return ""
 }
 
 // Reach tells the gateway where the call's target really leads. A [Locator]'s

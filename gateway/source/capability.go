@@ -45,9 +45,11 @@ type Capability struct {
 	// Check, if not nil, returns the error with which Run would refuse an input out of hand.
 	// It spares the owner a card for a call that cannot work.
 	Check func(input jsontext.Value) error
-	// Release, if not nil, ends what Run keeps between calls. The gateway calls it when
-	// it takes access away from someone who has called. It must not block.
-	Release func()
+	// Aside, if not nil, answers a request about the capability, as Run does a call.
+	Aside func(ctx context.Context, aside wire.Aside, input jsontext.Value) (any, error)
+	// Release, if not nil, ends what Run keeps between an actor's calls, or anyone's for "". The
+	// gateway calls it when it takes access away from someone who has called. It must not block.
+	Release func(actor string)
 	// Members are the steps of a workflow, which the gateway runs.
 	Members []wire.Member
 	// Markdown is the text of a skill.

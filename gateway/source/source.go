@@ -9,6 +9,7 @@ package source
 import (
 	"context"
 	"log/slog"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -32,6 +33,13 @@ type Connector struct {
 	// SecretRef is set for a kind that takes a secret, and is the name that it has
 	// unless the owner gives another.
 	SecretRef string
+	// Namespace is set for a kind whose sources have ids such as "mcp:github".
+	Namespace string
+	// Conceal, if not nil, moves the secrets that a configured route spells out into named ones.
+	// It returns the route that names them, and their values. Each name starts with [Env.OwnSecrets].
+	Conceal func(route jsontext.Value, env Env) (jsontext.Value, map[string]string)
+	// Secrets, if not nil, lists the secrets that a stored route names.
+	Secrets func(route jsontext.Value) []string
 	// Discover, if not nil, finds what is installed and could be added. It leaves the ids empty.
 	Discover func(Env) ([]wire.SourceConfig, error)
 	// Needs says why the connector cannot run on a platform. It is nil for one that
@@ -59,10 +67,16 @@ type Env struct {
 	// Self is the gateway's own address, which no source may call.
 	Self wire.BaseURL
 	Log  *slog.Logger
+	// Listed takes what the target of a [Lister] is seen to list. It returns once the catalog shows
+	// that, so its caller must hold no lock that Release or Close needs.
+	Listed func(from Lister, listing wire.Listing)
 }
 
+// OwnSecrets starts the names of the secrets that go when the source is removed.
+func (e Env) OwnSecrets() string { return strings.ReplaceAll(e.ID, ":", ".") + "." }
+
 // Source is an open source. It may also be a [Prober], a [Permitter], a [Locator],
-// an [Undoer] or an [io.Closer], whose Close must not block.
+// an [Undoer], a [Lister], a [Logger] or an [io.Closer], whose Close must not block.
 type Source interface {
 	Capabilities() []Capability
 }

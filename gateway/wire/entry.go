@@ -66,6 +66,7 @@ type Entry struct {
 	Skills                 []SkillRef  `json:"skills,omitempty"`
 	Members                []Member    `json:"members,omitempty"`
 	Body                   SkillBody   `json:"body,omitzero"`
+	MCP                    *MCPOrigin  `json:"mcp,omitzero"`
 	Provenance             Provenance  `json:"provenance"`
 	Sensitivity            Sensitivity `json:"sensitivity"`
 	RecommendedTrustWindow TrustWindow `json:"recommendedTrustWindow,omitzero"`

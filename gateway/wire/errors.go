@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Code says what kind of failure an [Error] is, and so what to do next.
@@ -66,6 +68,7 @@ const (
 	ReasonConflict            Reason = "conflict"
 	ReasonFailed              Reason = "failed"
 	ReasonPaused              Reason = "paused"
+	ReasonSignIn              Reason = "sign_in_required"
 	ReasonStorage             Reason = "storage_unavailable"
 )
 
@@ -93,6 +96,8 @@ type Detail struct {
 	// Status and the start of Body say how a service refused.
 	Status int    `json:"status,omitzero"`
 	Body   string `json:"body,omitzero"`
+	// RPC is the JSON-RPC error with which an MCP server refused, as it sent it.
+	RPC jsontext.Value `json:"rpc,omitzero"`
 	// Member is the step at which a workflow stopped.
 	Member string `json:"member,omitzero"`
 	// Faults are all that is wrong in a manifest.

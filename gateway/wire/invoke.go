@@ -11,16 +11,23 @@ type InvokeRequest struct {
 	IdempotencyKey string         `json:"idempotencyKey,omitzero"`
 	TimeoutMS      int64          `json:"timeoutMs,omitzero"`
 	Purpose        string         `json:"purpose,omitzero"`
+
+	// Aside makes this a request about the capability, rather than a call.
+	Aside Aside `json:"-"`
+	// Resumable keeps the reply to a call that the owner approved, for whoever waits on its card.
+	Resumable bool `json:"-"`
 }
 
 // InvokeReply is every answer of /invoke, refusals included.
 type InvokeReply struct {
-	ID      string         `json:"id"`
-	OK      bool           `json:"ok"`
-	Output  jsontext.Value `json:"output,omitzero"`
-	Error   *Error         `json:"error,omitzero"`
-	AuditID string         `json:"auditId"`
-	Run     *Run           `json:"run,omitzero"`
+	ID     string         `json:"id"`
+	OK     bool           `json:"ok"`
+	Output jsontext.Value `json:"output,omitzero"`
+	// MCPResult takes the place of Output for an MCP server, and is its own result.
+	MCPResult jsontext.Value `json:"mcpResult,omitzero"`
+	Error     *Error         `json:"error,omitzero"`
+	AuditID   string         `json:"auditId"`
+	Run       *Run           `json:"run,omitzero"`
 	// Artifact is set where the result is not in the reply. Output then repeats it.
 	Artifact *Artifact `json:"artifact,omitzero"`
 }

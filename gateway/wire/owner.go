@@ -58,6 +58,8 @@ type ConnectRequest struct {
 	Standing    []string    `json:"standing,omitzero"`
 	AgentType   string      `json:"agentType,omitzero"`
 	TrustWindow TrustWindow `json:"trustWindow,omitzero"`
+	// Tools, if set, changes which tools the agent is shown over MCP.
+	Tools ToolList `json:"tools,omitzero"`
 }
 
 // Connected holds an agent's one-time code.
@@ -85,6 +87,7 @@ type Agent struct {
 	EnrolledAt   Time     `json:"enrolledAt,omitzero"`
 	MutedUntil   Time     `json:"mutedUntil,omitzero"`
 	Capabilities []string `json:"capabilities"`
+	Tools        ToolList `json:"tools"`
 }
 
 // Agents answers GET agents.

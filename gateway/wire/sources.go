@@ -63,6 +63,10 @@ type SourceRequest struct {
 	SourceConfig
 	// Agents get it at once.
 	Agents []string `json:"agents,omitempty"`
+	// Listing is pinned for an MCP server, which is then not started. Without it, the server is asked.
+	Listing *Listing `json:"listing,omitzero"`
+	// Verbs corrects those that the server proposes, by the names of its tools.
+	Verbs map[string]Verb `json:"verbs,omitempty"`
 }
 
 // Discovered answers GET sources/discover: what is installed, ready to be added.
