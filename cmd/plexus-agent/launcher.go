@@ -51,6 +51,10 @@ func (l *launcher) run(ctx context.Context, args []string) (err error) {
 		return usagef("Give the owner's one-time code: %s enroll CODE", l.name)
 	case command == "list" && len(rest) > 0:
 		return usagef("list takes no arguments. To list a folder, call a capability that %q shows.", l.name+" list")
+	case command == "mcp" && len(rest) > 0:
+		return usagef("mcp takes no arguments. An MCP client starts it, and speaks to it on standard input.")
+	case command == "mcp":
+		return l.mcp(ctx)
 	}
 	agent, err := l.connect()
 	if err != nil {
@@ -79,7 +83,7 @@ func (l *launcher) run(ctx context.Context, args []string) (err error) {
 }
 
 // ownCommands have no dot, so no capability can have their names.
-var ownCommands = []string{"enroll", "list", "result", "cancel", "bundle", "extension"}
+var ownCommands = []string{"enroll", "list", "result", "cancel", "bundle", "extension", "mcp"}
 
 // patience returns how much longer this run of the program may wait.
 func (l *launcher) patience() time.Duration {

@@ -29,6 +29,7 @@ const usageText = `Use the owner's files and apps through Plexus.
                               ask for all that a task needs on one card
   NAME extension guide        how to turn a program into a capability
   NAME extension check FILE | add FILE | remove SOURCE
+  NAME mcp                    be an MCP server on standard input and output
 
 An ARG is a value, in the order that --help shows, or key=value. After --, every
 ARG is a value. A call that needs approval waits up to 90 seconds for the owner.
