@@ -119,6 +119,7 @@ func (g *Gateway) open(ctx context.Context, config Config) error {
 	env := source.Env{
 		Platform: config.Platform, Private: append([]string{string(config.Home)}, config.Private...),
 		Secrets: secret.In(config.Platform.Secrets()), Children: children, Self: g.URL, Log: config.Log,
+		Listed: func(from source.Lister, listing wire.Listing) { g.Manager.Listed(from, listing) },
 	}
 	extensions := extension.Loader{Transports: config.Transports, Env: env}
 	connectors := &catalog.Connectors{Kinds: append(slices.Clone(config.Connectors), extension.Authoring), Extensions: extensions.Connector(), Env: env}

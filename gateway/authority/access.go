@@ -53,6 +53,9 @@ func (s *State) RequestOf(agent string, e *catalog.Entry, in policy.Input, now w
 // Resolve returns the entry that c means by id, if c may know of it.
 func (s *State) Resolve(c Caller, id string, now wire.Time) (*catalog.Entry, error) {
 	e := s.Catalog.Entry(id)
+	if e == nil && s.isAway(c, id) {
+		return nil, errAway
+	}
 	if e == nil || !s.reaches(c, e, now) {
 		return nil, ErrUnknownCapability
 	}
@@ -85,8 +88,18 @@ func (s *State) reaches(c Caller, e *catalog.Entry, now wire.Time) bool {
 	return e.IsSkill() && slices.ContainsFunc(e.Source.Entries, brings)
 }
 
-// Visible returns c's manifest entries by id: all of them, or those among only.
-// The owner sees everything that is exposed.
+// Reachable returns the entries that c may know of, by id. The owner sees all that is exposed.
+func (s *State) Reachable(c Caller, now wire.Time) []*catalog.Entry {
+	return s.reachable(c, s.Catalog.Entries(), now)
+}
+
+func (s *State) reachable(c Caller, candidates []*catalog.Entry, now wire.Time) []*catalog.Entry {
+	return slices.DeleteFunc(slices.Clone(candidates), func(e *catalog.Entry) bool {
+		return s.Hidden(e.ID) || (!c.IsOwner() && !s.reaches(c, e, now))
+	})
+}
+
+// Visible returns those as c's manifest shows them: all, or the ones among only.
 func (s *State) Visible(c Caller, only []string, now wire.Time) []wire.Entry {
 	candidates := s.Catalog.Entries()
 	if only != nil {
@@ -98,10 +111,7 @@ func (s *State) Visible(c Caller, only []string, now wire.Time) []wire.Entry {
 		}
 	}
 	var entries []wire.Entry
-	for _, e := range candidates {
-		if s.Hidden(e.ID) || (!c.IsOwner() && !s.reaches(c, e, now)) {
-			continue
-		}
+	for _, e := range s.reachable(c, candidates, now) {
 		view := e.View()
 		view.Standing = !e.IsSkill() && s.Decide(c, e, nil, now).Verdict == policy.Allow
 		view.Skills = slices.DeleteFunc(slices.Clone(view.Skills), func(skill wire.SkillRef) bool { return s.Hidden(skill.ID) })
@@ -117,7 +127,9 @@ type Access struct {
 	Rule    *policy.Rule
 	// Ticket, if set, must be reserved and spent for the call to run.
 	Ticket *Ticket
-	Pass   Pass
+	// Spent lists the cards whose approval of this very input another call has taken.
+	Spent []string
+	Pass  Pass
 
 	// within is set for a member of a workflow, and is the access of its run.
 	within *Access
@@ -204,11 +216,23 @@ func (s *State) Authorize(c Caller, e *catalog.Entry, in policy.Input, digest st
 		if usable && (t.digest != "" || (!standing && access.Ticket == nil)) {
 			access.Ticket = t
 		}
+		if t.digest == digest && t.isFor(e) && t.state.Load() != ticketFree {
+			access.Spent = append(access.Spent, t.card)
+		}
 	}
 	if access.Allowed = standing || access.Ticket != nil; access.Ticket != nil {
 		access.shown = access.Ticket.shown
 	}
 	return access, nil
+}
+
+// AuthorizeAside judges a request about e, which only a standing grant lets through.
+func (s *State) AuthorizeAside(c Caller, e *catalog.Entry, in policy.Input, now wire.Time) (*Access, error) {
+	access, err := s.Authorize(c, e, in, "no call", now)
+	if err == nil && (!access.Allowed || access.Ticket != nil) {
+		return nil, wire.Errorf(wire.GrantRequired, "This needs a standing grant. Use the capability itself, which asks the owner.")
+	}
+	return access, err
 }
 
 func (t *token) covers(capability string, in policy.Input, backedBy func(*Ticket) bool) bool {

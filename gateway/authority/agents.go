@@ -54,6 +54,18 @@ func (tx *Tx) IssueCode(id, agentType string) (string, wire.Time) {
 	return secret, agent.Code.ExpiresAt
 }
 
+// SetTools changes which tools the agent is shown over MCP.
+func (tx *Tx) SetTools(id string, tools wire.ToolList) {
+	agent := *tx.next.agents.get(id)
+	if tools == "" || agent.FixedTools == (tools == wire.FixedTools) {
+		return
+	}
+	agent.FixedTools = !agent.FixedTools
+	tx.next.agents.set(tx, id, &agent)
+	tx.concern(id)
+	tx.record(wire.Record{Type: "agent.tools", AgentID: id, Detail: wire.RecordDetail{Note: string(tools)}})
+}
+
 // SetNarrowed notes the constraint of a direct grant, which may be none.
 func (tx *Tx) SetNarrowed(id, capability string, c *wire.Constraint) {
 	agent := *tx.next.agents.get(id)

@@ -64,6 +64,8 @@ type Authority struct {
 	vault      vault
 	timer      *time.Timer
 	closed     bool
+	// approved lists the cards whose input is kept for a call that is still to be made.
+	approved []string
 }
 
 // Open loads the stored state and checks it against its seal. If they disagree,

@@ -128,6 +128,14 @@ func (c *Card) Pending(base wire.BaseURL) *wire.Pending {
 	}
 }
 
+// Waiting returns the refusal that tells a call where it waits.
+func (c *Card) Waiting(base wire.BaseURL) *wire.Error {
+	waiting := wire.Errorf(wire.ApprovalRequired,
+		"The owner must approve this. Wait on grantStatusUrl (add &wait=60), then repeat the same call.")
+	waiting.PendingID, waiting.ApprovalURL, waiting.GrantStatusURL = c.ID, base.Approval(c.ID), base.GrantStatus(c.ID)
+	return waiting
+}
+
 // Waits reports whether the owner can still answer c.
 func (c *Card) Waits(now wire.Time) bool {
 	return c.State == wire.StatePending && now.Before(c.ExpiresAt)

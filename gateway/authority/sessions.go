@@ -29,12 +29,14 @@ type sessions struct {
 	byText  map[string]*token
 	byJTI   map[string]*token
 	holders map[string]*holder
+	// byPAT has, by its fingerprint, the session of each PAT that is used without a handshake.
+	byPAT map[string]*session
 }
 
 func newSessions() sessions {
 	return sessions{
 		byID: map[string]*session{}, byText: map[string]*token{}, byJTI: map[string]*token{},
-		holders: map[string]*holder{},
+		holders: map[string]*holder{}, byPAT: map[string]*session{},
 	}
 }
 
@@ -155,6 +157,27 @@ func (a *Authority) BySession(id string) (Caller, error) {
 		return Caller{}, errSessionExpired
 	}
 	return s.caller, nil
+}
+
+// ByPAT returns the caller for a client that sends its PAT with each request. It shakes hands
+// on the client's behalf whenever the last such session has ended.
+func (a *Authority) ByPAT(pat, clientName string) (Caller, error) {
+	fingerprint := keyring.Fingerprint(pat)
+	a.sessions.mu.RLock()
+	s := a.sessions.byPAT[fingerprint]
+	a.sessions.mu.RUnlock()
+	if s != nil && a.alive(s, a.State(), a.opts.Now()) {
+		return s.caller, nil
+	}
+	var req wire.HandshakeRequest
+	req.Client.Name = clientName
+	caller, err := a.Handshake(pat, req)
+	a.sessions.mu.Lock()
+	defer a.sessions.mu.Unlock()
+	if a.sessions.byPAT[fingerprint] = caller.session; err != nil {
+		delete(a.sessions.byPAT, fingerprint)
+	}
+	return caller, err
 }
 
 // CheckSession returns an error once c's session has ended.

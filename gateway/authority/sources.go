@@ -17,6 +17,10 @@ type SourceRecord struct {
 	// Author is set for an agent's extension that the owner has not kept. It is that
 	// agent's alone, and ends with the agent or at a restart.
 	Author string `json:"author,omitzero"`
+	// Pins is set for an MCP server once it has been listed.
+	Pins *catalog.Pins `json:"pins,omitzero"`
+	// Suffixed is [catalog.Source.Suffixed].
+	Suffixed []string `json:"suffixed,omitempty"`
 }
 
 // Source returns the stored source with that id, or nil.
@@ -44,7 +48,10 @@ func (s *State) mountSources(connectors *catalog.Connectors) {
 	mounted := make([]*catalog.Source, len(records))
 	var mounting sync.WaitGroup
 	for i, record := range records {
-		mounting.Go(func() { mounted[i] = connectors.Mount(record.SourceConfig) })
+		mounting.Go(func() {
+			mounted[i] = connectors.Mount(record.SourceConfig).Repinned(record.Pins)
+			mounted[i].Suffixed = record.Suffixed
+		})
 	}
 	mounting.Wait()
 	s.Catalog = catalog.New(slices.Values(mounted))
@@ -64,14 +71,29 @@ func (tx *Tx) PutSource(record SourceRecord, mounted *catalog.Source, recordType
 			return rule.Origin == policy.FromGrant && belongs(capabilityOf(rule), record.ID)
 		})
 	}
-	tx.next.sources.set(tx, record.ID, &record)
+	tx.store(record, mounted)
 	if tx.mount(record.ID, mounted); mounted != nil {
-		tx.forgetEntries(func(id string) bool { return belongs(id, record.ID) && tx.next.Catalog.Entry(id) == nil })
+		tx.forgetEntries(func(id string) bool {
+			return belongs(id, record.ID) && tx.next.Catalog.Entry(id) == nil && !mounted.Has(id)
+		})
 	}
-	if nowAsks || (old != nil && catalog.PinOf(old.SourceConfig) != catalog.PinOf(record.SourceConfig)) {
+	if nowAsks || (old != nil && old.Pins != record.Pins) || (old != nil && catalog.PinOf(old.SourceConfig) != catalog.PinOf(record.SourceConfig)) {
 		tx.dropOutdatedGrants(record.ID)
 	}
 	tx.record(wire.Record{Type: recordType, AgentID: record.Author, Detail: wire.RecordDetail{Target: record.ID, Note: record.Kind}})
+}
+
+// store keeps a source's record, with the names that it cannot have beside the others.
+func (tx *Tx) store(record SourceRecord, mounted *catalog.Source) {
+	if old := tx.next.sources.get(record.ID); old != nil {
+		record.Suffixed = old.Suffixed
+	}
+	if mounted != nil {
+		mounted.Suffixed = record.Suffixed
+		record.Suffixed = tx.next.Catalog.Suffixes(mounted)
+		mounted.Suffixed = record.Suffixed
+	}
+	tx.next.sources.set(tx, record.ID, &record)
 }
 
 // KeepExtension makes an agent's extension the owner's, and returns the record's id.
@@ -103,7 +125,7 @@ func (tx *Tx) removeAuthored(agent string) {
 
 func (tx *Tx) mount(id string, mounted *catalog.Source) {
 	if old := tx.next.Catalog.Source(id); old != nil {
-		for _, entry := range old.Entries {
+		for _, entry := range slices.Concat(old.Entries, old.Away) {
 			if !entry.IsSkill() {
 				tx.cut("", entry.ID, "The owner changed its source.")
 			}
@@ -111,6 +133,10 @@ func (tx *Tx) mount(id string, mounted *catalog.Source) {
 		tx.changes(old)
 		tx.unmounted = append(tx.unmounted, old)
 	}
+	tx.replace(id, mounted)
+}
+
+func (tx *Tx) replace(id string, mounted *catalog.Source) {
 	if mounted != nil {
 		tx.changes(mounted)
 	}
@@ -134,7 +160,12 @@ func (tx *Tx) changes(s *catalog.Source) {
 // outdated, so that changing it back does not revive them. Where a disabled source keeps
 // that from being known, it ends those that rest on it.
 func (tx *Tx) dropOutdatedGrants(source string) {
-	restsOn := func(id string) bool { return belongs(id, source) }
+	tx.dropGrantsUnlike(func(id string) bool { return belongs(id, source) })
+}
+
+// dropGrantsUnlike ends the grants that are pinned to another descriptor than their entry's,
+// and those that rest on something absent.
+func (tx *Tx) dropGrantsUnlike(restsOn func(id string) bool) {
 	tx.dropRules(func(rule *policy.Rule) bool {
 		switch e := tx.next.Catalog.Entry(capabilityOf(rule)); {
 		case rule.Origin != policy.FromGrant:

@@ -56,8 +56,8 @@ func (t *Ticket) Reserve() bool { return t.state.CompareAndSwap(ticketFree, tick
 // Release gives back the ticket of a call that was refused after all.
 func (t *Ticket) Release() { t.state.CompareAndSwap(ticketReserved, ticketFree) }
 
-// Spend uses t up.
-func (t *Ticket) Spend() { t.state.Store(ticketSpent) }
+// IsExact reports whether t is for one input.
+func (t *Ticket) IsExact() bool { return t.digest != "" }
 
 // Card returns the id of the card that t answers, if any.
 func (t *Ticket) Card() string { return t.card }

@@ -226,7 +226,7 @@ func (a *Authority) RevokeToken(c Caller, jti, reason string) (wire.Revoked, err
 	}
 	for _, s := range t.scopes {
 		if s.ticket != nil {
-			s.ticket.Spend()
+			a.Spend(s.ticket)
 		}
 	}
 	a.endToken(t, reason)

@@ -66,15 +66,19 @@ func (tx *Tx) setRule(id string, rule *policy.Rule) {
 		if r == nil {
 			continue
 		}
-		if tx.agents == nil {
-			tx.agents = map[string]bool{}
-		}
 		for _, agent := range r.ActorIDs {
-			tx.agents[agent] = true
+			tx.concern(agent)
 		}
 		tx.staleIndex = true
 	}
 	tx.next.rules.set(tx, id, rule)
+}
+
+func (tx *Tx) concern(agent string) {
+	if tx.agents == nil {
+		tx.agents = map[string]bool{}
+	}
+	tx.agents[agent] = true
 }
 
 func (tx *Tx) concerns(agent string) bool {

@@ -143,9 +143,7 @@ func (a *Authority) publish(tx *Tx) {
 
 // tidy releases what a change left behind.
 func (a *Authority) tidy(tx *Tx) {
-	for _, card := range tx.settled {
-		a.opts.CardContent.Delete(card.ID)
-	}
+	a.eraseInputs(tx)
 	for _, id := range tx.endedBundles {
 		a.opts.Contexts.Delete(id)
 	}

@@ -6,18 +6,21 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"sync"
 )
 
-// Catalog is a set of mounted sources. It is never changed; its zero value is empty.
+// Catalog is a set of mounted sources. It is never changed.
 type Catalog struct {
 	sources map[string]*Source
 	entries map[string]*Entry
 	sorted  []*Entry
+	names   func() names
 }
 
 // New returns the catalog of the given sources.
 func New(sources iter.Seq[*Source]) *Catalog {
 	c := &Catalog{sources: map[string]*Source{}, entries: map[string]*Entry{}}
+	c.names = sync.OnceValue(c.nameAll)
 	for s := range sources {
 		c.sources[s.Config.ID] = s
 		for _, e := range s.Entries {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"strings"
 
 	"plexus/gateway/plain"
 	"plexus/gateway/secret"
@@ -53,11 +54,17 @@ func (c *Connectors) find(kind string) (*source.Connector, error) {
 // Configure checks what the owner gave and returns the form to store.
 func (c *Connectors) Configure(config wire.SourceConfig) (wire.SourceConfig, error) {
 	connector, err := c.find(config.Kind)
-	switch {
-	case err != nil:
+	if err != nil {
 		return config, err
-	case !sourceID.MatchString(config.ID):
-		return config, fmt.Errorf("the id %.60q must be 1 to 40 lower-case letters, digits, - or _", config.ID)
+	}
+	id := config.ID
+	if connector.Namespace != "" {
+		id = strings.TrimPrefix(id, connector.Namespace+":")
+		config.ID, config.Label = connector.Namespace+":"+id, cmp.Or(config.Label, id)
+	}
+	switch {
+	case !sourceID.MatchString(id):
+		return config, fmt.Errorf("the id %.60q must be 1 to 40 lower-case letters, digits, - or _", id)
 	case connector.Provenance == wire.FirstParty && config.ID != connector.Kind:
 		return config, fmt.Errorf("a source of the kind %q must have that as its id", connector.Kind)
 	case connector.Provenance != wire.FirstParty && source.IsReserved(config.ID) && config.ID != connector.OwnID:
@@ -81,6 +88,30 @@ func (c *Connectors) Configure(config wire.SourceConfig) (wire.SourceConfig, err
 		return config, err
 	}
 	return config, config.Route.Canonicalize()
+}
+
+// Conceal returns a configuration whose route names the secrets that it spelled out, and their values.
+func (c *Connectors) Conceal(config wire.SourceConfig) (wire.SourceConfig, map[string]string, error) {
+	connector, _ := c.find(config.Kind) // it was configured
+	if connector == nil || connector.Conceal == nil {
+		return config, nil, nil
+	}
+	var values map[string]string
+	config.Route, values = connector.Conceal(config.Route, c.env(config))
+	return config, values, config.Route.Canonicalize()
+}
+
+// Secrets lists those that a configuration names, and of them those that are its own.
+func (c *Connectors) Secrets(config wire.SourceConfig) (names, own []string) {
+	names = strings.Fields(config.SecretRef)
+	if connector, _ := c.find(config.Kind); connector != nil && connector.Secrets != nil {
+		for _, name := range connector.Secrets(config.Route) {
+			if names = append(names, name); strings.HasPrefix(secret.Key(name), c.env(config).OwnSecrets()) {
+				own = append(own, name)
+			}
+		}
+	}
+	return names, own
 }
 
 func (c *Connectors) env(config wire.SourceConfig) source.Env {
@@ -109,9 +140,9 @@ func (c *Connectors) MountOpen(config wire.SourceConfig, impl source.Source) *So
 }
 
 func mount(config wire.SourceConfig, connector *source.Connector, impl source.Source, err error) *Source {
-	s := &Source{Config: config, Impl: impl, planning: make(chan struct{}, maxPlans)}
+	s := &Source{Config: config, Impl: impl, connector: connector, planning: make(chan struct{}, maxPlans)}
 	if err == nil {
-		s.Entries, err = entriesOf(s, connector)
+		s.Entries, err = entriesOf(s, impl.Capabilities())
 	}
 	if s.Broken = err; err != nil {
 		s.Observe(err)

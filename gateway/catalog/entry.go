@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"plexus/gateway/input"
 	"plexus/gateway/keyring"
 	"plexus/gateway/policy"
@@ -32,6 +34,8 @@ type Entry struct {
 	Steps, Nested []*Entry
 	// Unlinked is why a workflow cannot run.
 	Unlinked error
+	// Origin is set for what an MCP server lists.
+	Origin *wire.MCPOrigin
 
 	view          wire.Entry
 	input, output func() (*schema, error)
@@ -40,11 +44,10 @@ type Entry struct {
 	outline    func() outline
 }
 
-func entriesOf(s *Source, connector *source.Connector) ([]*Entry, error) {
-	capabilities := s.Impl.Capabilities()
+func entriesOf(s *Source, capabilities []source.Capability) ([]*Entry, error) {
 	entries := make([]*Entry, len(capabilities))
 	for i, c := range capabilities {
-		e := newEntry(s, connector, c)
+		e := newEntry(s, c)
 		// A declared schema was checked with its manifest, and is compiled when it is first used.
 		if !c.Typed && c.Definition == "" {
 			_, inErr := e.input()
@@ -56,8 +59,11 @@ func entriesOf(s *Source, connector *source.Connector) ([]*Entry, error) {
 		entries[i] = e
 	}
 	for _, skill := range entries {
+		if !skill.IsSkill() {
+			continue
+		}
 		for _, e := range entries {
-			if explains := skill.Capability.Explains; skill.IsSkill() && !e.IsSkill() && (explains == nil || slices.Contains(explains, e.ID)) {
+			if explains := skill.Capability.Explains; !e.IsSkill() && (explains == nil || slices.Contains(explains, e.ID)) {
 				e.view.Skills = append(e.view.Skills, skill.ref())
 			}
 		}
@@ -67,7 +73,11 @@ func entriesOf(s *Source, connector *source.Connector) ([]*Entry, error) {
 
 func (e *Entry) ref() wire.SkillRef { return wire.SkillRef{ID: e.ID, Label: e.view.Label} }
 
-func newEntry(s *Source, connector *source.Connector, c source.Capability) *Entry {
+func newEntry(s *Source, c source.Capability) *Entry {
+	connector, patterns := s.connector, linearPatterns
+	if s.Lister() != nil {
+		patterns = scriptPatterns
+	}
 	id, provenance, transport := Prefix(s.Config.ID)+c.Name, connector.Provenance, cmp.Or(c.Transport, connector.Transport)
 	if s.Config.ID == connector.OwnID {
 		provenance = cmp.Or(connector.OwnProvenance, provenance)
@@ -87,8 +97,8 @@ func newEntry(s *Source, connector *source.Connector, c source.Capability) *Entr
 			Risk:       policy.SensitivityOf(provenance, c.Verbs, transport),
 			AlwaysAsks: c.AlwaysAsks,
 		},
-		input:   sync.OnceValues(func() (*schema, error) { return compile(c.Input) }),
-		output:  sync.OnceValues(func() (*schema, error) { return compile(c.Output) }),
+		input:   sync.OnceValues(func() (*schema, error) { return compile(c.Input, patterns) }),
+		output:  sync.OnceValues(func() (*schema, error) { return compile(c.Output, patterns) }),
 		outline: sync.OnceValue(func() outline { return outlineOf(c.Input) }),
 	}
 	e.fieldNames = sync.OnceValue(func() []string {
@@ -129,6 +139,15 @@ func (e *Entry) View() wire.Entry {
 		view.Health = wire.Health{Status: wire.HealthUnavailable, Detail: e.Unavailable().Error()}
 	}
 	return view
+}
+
+// Argument returns an input as e's source gets it, and as a card shows it. A server may go by
+// the order of keys, so it gets them as they were sent.
+func (e *Entry) Argument(in *input.Value) jsontext.Value {
+	if e.Origin != nil {
+		return in.InOrder()
+	}
+	return in.Canonical()
 }
 
 // Timeout returns the longest that a call may take.

@@ -25,7 +25,7 @@ const schemaURL = "plexus:///schema"
 
 // compile returns nil for no schema. A $ref may point only inside the schema:
 // the library's default loader would read local files.
-func compile(text jsontext.Value) (*schema, error) {
+func compile(text jsontext.Value, patterns jsonschema.RegexpEngine) (*schema, error) {
 	if len(text) == 0 {
 		return nil, nil
 	}
@@ -35,6 +35,7 @@ func compile(text jsontext.Value) (*schema, error) {
 	}
 	compiler := jsonschema.NewCompiler()
 	compiler.DefaultDraft(jsonschema.Draft2020)
+	compiler.UseRegexpEngine(patterns)
 	compiler.UseLoader(jsonschema.SchemeURLLoader{})
 	if err := compiler.AddResource(schemaURL, document); err != nil {
 		return nil, err
@@ -48,11 +49,15 @@ const MaxSchemaDepth = 64
 // CheckSchema returns the fields that a declared schema names, or nil if it names none,
 // and its faults.
 func CheckSchema(text jsontext.Value) (fields []string, faults wire.Faults) {
+	return checkSchema(text, linearPatterns)
+}
+
+func checkSchema(text jsontext.Value, patterns jsonschema.RegexpEngine) (fields []string, faults wire.Faults) {
 	if wire.DeeperThan(text, MaxSchemaDepth) {
 		faults.Add("", "nests deeper than the limit of %d levels", MaxSchemaDepth)
 		return nil, faults
 	}
-	s, err := compile(text)
+	s, err := compile(text, patterns)
 	invalid, _ := errors.AsType[*jsonschema.SchemaValidationError](err)
 	_, remote := errors.AsType[*jsonschema.LoadURLError](err)
 	switch {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -25,9 +26,17 @@ type Source struct {
 	Config  wire.SourceConfig
 	Impl    source.Source
 	Entries []*Entry
+	// Away are the entries of pins that the source does not list now.
+	Away []*Entry
+	// Suffixed are the names over MCP of those entries that found theirs taken. It is set
+	// before the source joins a catalog.
+	Suffixed []string
 	// Broken is why it could not be opened.
 	Broken error
 
+	connector *source.Connector
+	// pinned has the id of each pin.
+	pinned map[string]bool
 	// planning has a place for each write that is being worked out.
 	planning chan struct{}
 	health   atomic.Pointer[wire.Health]
@@ -35,6 +44,45 @@ type Source struct {
 	// freshUntil is in Unix milliseconds.
 	freshUntil atomic.Int64
 }
+
+// Lister returns the source as one whose entries are pinned, or nil.
+func (s *Source) Lister() source.Lister {
+	lister, _ := s.Impl.(source.Lister)
+	return lister
+}
+
+// Repinned returns the same open source with the entries of pins, or s itself for nil.
+func (s *Source) Repinned(pins *Pins) *Source {
+	if pins == nil || s.Lister() == nil {
+		return s
+	}
+	next := &Source{Config: s.Config, Impl: s.Impl, connector: s.connector, planning: s.planning, pinned: map[string]bool{}}
+	next.health.Store(s.health.Load())
+	var entries []*Entry
+	entries, next.Broken = entriesOf(next, s.Lister().Offer(pins.Definitions()))
+	_, server, _ := strings.Cut(s.Config.ID, ":")
+	for i, e := range entries {
+		pin := pins.Accepted[i]
+		if next.pinned[e.ID] = true; !e.IsSkill() {
+			e.Origin = &wire.MCPOrigin{ServerID: server, ProtocolVersion: pins.ProtocolVersion, Primitive: pin.Primitive, Name: pin.Name, Raw: pin.Raw}
+			e.view.MCP = e.Origin
+		}
+		if pin.Away {
+			next.Away = append(next.Away, e)
+		} else {
+			next.Entries = append(next.Entries, e)
+		}
+	}
+	for _, gone := range next.Away {
+		for _, e := range next.Entries {
+			e.view.Skills = slices.DeleteFunc(e.view.Skills, func(skill wire.SkillRef) bool { return skill.ID == gone.ID })
+		}
+	}
+	return next
+}
+
+// Has reports whether id is that of one of the source's pins, away or not.
+func (s *Source) Has(id string) bool { return s.pinned[id] }
 
 // Pin returns a hash of what the source points at.
 func (s *Source) Pin() string { return PinOf(s.Config) }
@@ -61,7 +109,7 @@ func Covers(configured, found wire.SourceConfig) bool {
 
 // Release ends what the source's capabilities keep between calls.
 func (s *Source) Release() {
-	for _, e := range s.Entries {
+	for _, e := range slices.Concat(s.Entries, s.Away) {
 		if e.Capability.Release != nil {
 			e.Capability.Release("")
 		}

@@ -18,8 +18,8 @@ import (
 
 // Value is a parsed input object. It is never changed.
 type Value struct {
-	canonical jsontext.Value
-	tree      map[string]any
+	sent, canonical jsontext.Value
+	tree            map[string]any
 }
 
 // Parse reads a JSON object. Nothing, or null, is the empty object.
@@ -36,12 +36,18 @@ func Parse(raw jsontext.Value) (*Value, error) {
 	}
 	canonical, err := jsontext.AppendFormat(make([]byte, 0, len(raw)), raw, jsontext.ReorderRawObjects(true))
 	tree, _ := root.(map[string]any)
-	return &Value{canonical, tree}, wire.Explain(err)
+	return &Value{raw, canonical, tree}, wire.Explain(err)
 }
 
 // Canonical returns the input with sorted keys, no spaces, one spelling for
 // each string and the digits of each number as they were sent.
 func (v *Value) Canonical() jsontext.Value { return v.canonical }
+
+// InOrder is [Value.Canonical] with the keys as they were sent.
+func (v *Value) InOrder() jsontext.Value {
+	text, _ := jsontext.AppendFormat(make([]byte, 0, len(v.canonical)), v.sent) // it was parsed
+	return text
+}
 
 // Only returns the input with those of its fields that are among names, which are sorted.
 func (v *Value) Only(names []string) *Value {
@@ -51,7 +57,7 @@ func (v *Value) Only(names []string) *Value {
 	}
 	tree := maps.Clone(v.tree)
 	maps.DeleteFunc(tree, func(name string, _ any) bool { return !named(name) })
-	return &Value{wire.Filter(v.canonical, named), tree}
+	return &Value{wire.Filter(v.sent, named), wire.Filter(v.canonical, named), tree}
 }
 
 // Tree returns the input for a schema validator, which must not change it.

@@ -94,7 +94,7 @@ func (c *call) spill(from io.Reader, media string) (result, error) {
 	c.p.artifacts.mu.Unlock()
 	c.p.dropEndedArtifacts()
 	output, err := json.Marshal(a.Artifact)
-	return result{output, &a.Artifact}, err
+	return result{output: output, artifact: &a.Artifact}, err
 }
 
 func (p *Pipeline) dropEndedArtifacts() {

@@ -40,11 +40,7 @@ func (c *call) park(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	waiting := wire.Errorf(wire.ApprovalRequired,
-		"The owner must approve this. Wait on grantStatusUrl (add &wait=60), then repeat the same call.")
-	waiting.PendingID = card.ID
-	waiting.ApprovalURL, waiting.GrantStatusURL = c.p.opts.BaseURL.Approval(card.ID), c.p.opts.BaseURL.GrantStatus(card.ID)
-	return waiting
+	return card.Waiting(c.p.opts.BaseURL)
 }
 
 // draft returns as much of the card for asks as tells it from another.
@@ -77,7 +73,7 @@ func (a asker) card(ctx context.Context, asks []ask, purpose string) (*authority
 			}
 			card.Items[i].Named, card.Items[i].Target, card.Items[i].Basis = shorten(seen.named), seen.target, seen.basis
 			card.Items[i].HasGist = seen.Gist != ""
-			content.Calls = append(content.Calls, wire.Call{ID: ask.Entry.ID, Input: ask.in.Canonical(), Preview: seen.preview(ask.Entry)})
+			content.Calls = append(content.Calls, wire.Call{ID: ask.Entry.ID, Input: ask.Entry.Argument(ask.in), Preview: seen.preview(ask.Entry)})
 			var previews []wire.Call
 			if card.Items[i].Steps, previews, err = a.lookAtSteps(ctx, ask); err != nil {
 				return nil, err

@@ -29,7 +29,9 @@ type call struct {
 	p      *Pipeline
 	caller authority.Caller
 	req    wire.InvokeRequest
-	began  time.Time
+	// card is set where the call may run only on the approval of that card.
+	card  string
+	began time.Time
 	// room is how large a result may be in the reply.
 	room int
 	// workflow is the call that this one is a member of, if any. next is the place of its
@@ -99,9 +101,9 @@ func (c *call) end(ctx context.Context, r result, err error) {
 		}
 		failure, r = errRevoked, result{}
 	}
-	if c.reply = (wire.InvokeReply{ID: c.req.ID, OK: true, Output: r.output, Artifact: r.artifact, AuditID: c.auditID}); failure != nil {
+	if c.reply = (wire.InvokeReply{ID: c.req.ID, OK: true, Output: r.output, MCPResult: r.mcpResult, Artifact: r.artifact, AuditID: c.auditID}); failure != nil {
 		c.reply = c.failure(failure, c.auditID)
-		if c.reply.Output = r.output; c.spilled.Load() {
+		if c.reply.Output, c.reply.MCPResult = r.output, r.mcpResult; c.spilled.Load() {
 			c.p.dropArtifacts(func(a *artifact) bool { return a.call == c.auditID })
 		}
 	}
@@ -121,6 +123,8 @@ func (c *call) judge(ctx context.Context, err error) (wire.Outcome, *wire.Error)
 		return wire.OutcomeOK, nil
 	case errors.Is(err, errUnresponsive) && c.mutates():
 		return wire.OutcomeUnknown, errUnknownOutcome
+	case wire.HasReason(err, wire.ReasonOutcomeUnknown) && c.entry.Origin != nil:
+		return wire.OutcomeUnknown, c.cutOff(ctx, err)
 	case c.cause.Load() != nil:
 		return wire.OutcomeCancelled, c.cause.Load()
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
@@ -136,6 +140,17 @@ func (c *call) judge(ctx context.Context, err error) (wire.Outcome, *wire.Error)
 		c.p.observe(ctx, c.entry.Source, failure)
 	}
 	return wire.OutcomeError, failure
+}
+
+// cutOff adds what ended a call to a server's word that it may have acted all the same.
+func (c *call) cutOff(ctx context.Context, err error) *wire.Error {
+	failure := *c.p.public(err)
+	if cause := c.cause.Load(); cause != nil {
+		failure.Message = cause.Message + " " + failure.Message
+	} else if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		failure.Message = c.timedOut(nil).Message + " " + failure.Message
+	}
+	return &failure
 }
 
 // timedOut names the limit that ended the call, with any advice that the source has.
@@ -162,8 +177,10 @@ func (c *call) perform(ctx context.Context) (result, error) {
 		return c.runSteps(ctx)
 	case c.entry.Capability.Plan != nil:
 		returned, err = c.change(ctx)
+	case c.req.Aside != "":
+		returned, err = c.entry.Capability.Aside(ctx, c.req.Aside, c.entry.Argument(c.in))
 	default:
-		returned, err = c.entry.Capability.Run(ctx, c.in.Canonical())
+		returned, err = c.entry.Capability.Run(ctx, c.entry.Argument(c.in))
 	}
 	if err != nil {
 		return result{}, err

@@ -26,8 +26,8 @@ func (c *call) key() string {
 }
 
 // replay answers a call whose key is known, and otherwise claims the key for c.
-func (c *call) replay(ctx context.Context) (reply wire.InvokeReply, replayed bool, err error) {
-	if other := c.p.kept.claim(c, c.key()); other != nil {
+func (c *call) replay(ctx context.Context, key string) (reply wire.InvokeReply, replayed bool, err error) {
+	if other := c.p.kept.claim(c, key); other != nil {
 		reply, err = c.join(ctx, other)
 	} else if reply, err = c.recall(ctx); reply.ID == "" && err == nil {
 		return reply, false, nil
@@ -35,11 +35,15 @@ func (c *call) replay(ctx context.Context) (reply wire.InvokeReply, replayed boo
 	c.p.kept.abandon(c)
 	c.keeping = nil
 	if err == nil {
-		r := c.record(wire.OutcomeOK)
-		r.Type, r.Detail.Note = "invoke.replay", "answered as "+reply.AuditID
-		c.p.opts.Audit.Note(audit.Batched, &r)
+		c.recordReplay(reply)
 	}
 	return reply, err == nil, err
+}
+
+func (c *call) recordReplay(reply wire.InvokeReply) {
+	r := c.record(wire.OutcomeOK)
+	r.Type, r.Detail.Note = "invoke.replay", "answered as "+reply.AuditID
+	c.p.opts.Audit.Note(audit.Batched, &r)
 }
 
 // join answers with the run that holds the key, waiting for it if need be.
@@ -76,7 +80,7 @@ func await(ctx context.Context, signal <-chan struct{}) bool {
 // recall answers from the disk for a write that is no longer in memory. It gives
 // the zero reply if the key is new.
 func (c *call) recall(ctx context.Context) (reply wire.InvokeReply, err error) {
-	if !c.mutates() {
+	if !c.storesKey() {
 		return reply, nil
 	}
 	claim, err := c.p.opts.DB.Claim(ctx, c.keeping.key, c.now)

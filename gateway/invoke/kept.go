@@ -46,7 +46,7 @@ func (r *keptRun) finished() bool {
 	}
 }
 
-// kept holds the runs that are async or have an idempotency key.
+// kept holds the runs that are async, have an idempotency key, or can be resumed.
 type kept struct {
 	mu       sync.Mutex
 	byID     map[string]*keptRun
@@ -119,11 +119,11 @@ func (k *kept) finish(c *call) {
 	})
 	size := 0
 	for _, other := range k.finished[r.actor] {
-		size += len(other.reply.Output)
+		size += other.reply.Size()
 	}
 	for size > maxKeptBytes || len(k.finished[r.actor]) > maxKeptRuns {
 		oldest := k.finished[r.actor][0]
-		size -= len(oldest.reply.Output)
+		size -= oldest.reply.Size()
 		k.forget(oldest)
 	}
 }
@@ -135,6 +135,12 @@ func (k *kept) forget(r *keptRun) {
 		delete(k.byKey, r.key)
 	}
 	k.finished[r.actor] = slices.DeleteFunc(k.finished[r.actor], func(other *keptRun) bool { return other == r })
+}
+
+func (k *kept) holding(key string) *keptRun {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return k.byKey[key]
 }
 
 func (k *kept) find(id string) (r *keptRun, stop func(*wire.Error)) {

@@ -13,6 +13,7 @@ import (
 	"plexus/gateway/blob"
 	"plexus/gateway/events"
 	"plexus/gateway/input"
+	"plexus/gateway/source"
 	"plexus/gateway/store"
 	"plexus/gateway/undo"
 	"plexus/gateway/wire"
@@ -85,20 +86,21 @@ type Answer func(reply *wire.InvokeReply, stuck bool)
 // Invoke makes a call and answers it exactly once. It returns after that, and after
 // the source has.
 func (p *Pipeline) Invoke(ctx context.Context, caller authority.Caller, req wire.InvokeRequest, answer Answer) {
-	admitted := p.opts.Authority.Admit(caller)
+	if err := p.opts.Authority.Admit(caller); err != nil {
+		answer(new((&call{p: p, caller: caller, req: req}).refuse(err)), false)
+	} else if c, err := p.try(ctx, caller, req, "", answer); err != nil {
+		answer(new(c.refuse(err)), false)
+	}
+}
+
+// try makes a call, on the approval of one card if that is named. After an error it has
+// neither run nor been answered.
+func (p *Pipeline) try(ctx context.Context, caller authority.Caller, req wire.InvokeRequest, card string, answer Answer) (*call, error) {
 	for {
-		c := &call{p: p, caller: caller, req: req, began: time.Now(), room: MaxInlineBytes}
-		err := admitted
-		if err == nil {
-			err = c.attempt(ctx, answer)
+		c := &call{p: p, caller: caller, req: req, card: card, began: time.Now(), room: MaxInlineBytes}
+		if err := c.attempt(ctx, answer); !errors.Is(err, errAgain) {
+			return c, err
 		}
-		if errors.Is(err, errAgain) {
-			continue
-		}
-		if err != nil {
-			answer(new(c.refuse(err)), false)
-		}
-		return
 	}
 }
 
@@ -114,14 +116,20 @@ func (p *Pipeline) Refuse(id string, err error) wire.InvokeReply {
 	return c.failure(dead.Refusal, p.opts.Audit.Refusal(record))
 }
 
-// attempt takes a call as far as it may go. After an error it has neither run
-// nor been answered.
+// attempt takes a call as far as it may go.
 func (c *call) attempt(ctx context.Context, answer Answer) error {
 	if err := c.authorize(); err != nil {
 		return err
 	}
+	key := c.approvedKey()
+	if c.card != "" && key != cardKey(c.card) {
+		return errSpent
+	}
 	if c.req.IdempotencyKey != "" {
-		switch reply, replayed, err := c.replay(ctx); {
+		key = c.key()
+	}
+	if key != "" {
+		switch reply, replayed, err := c.replay(ctx, key); {
 		case err != nil:
 			return err
 		case replayed:
@@ -165,12 +173,28 @@ func (c *call) authorize() (err error) {
 	if err := c.entry.Unavailable(); err != nil {
 		return err
 	}
+	if c.req.Aside != "" {
+		return c.authorizeAside()
+	}
 	in, err := c.entry.ParseInput(c.req.Input)
 	if err != nil {
 		return err
 	}
 	c.take(in)
 	c.access, err = c.state.Authorize(c.caller, c.entry, c.in, c.digest, c.now)
+	return err
+}
+
+func (c *call) authorizeAside() error {
+	in, err := input.Parse(c.req.Input)
+	switch {
+	case err != nil:
+		return malformed("%v.", err)
+	case c.entry.Capability.Aside == nil:
+		return source.Fail(wire.ReasonNotFound, "This capability has nothing to %s.", c.req.Aside)
+	}
+	c.take(in)
+	c.access, err = c.state.AuthorizeAside(c.caller, c.entry, c.in, c.now)
 	return err
 }
 
@@ -228,7 +252,7 @@ func (c *call) commit(ctx context.Context) error {
 	case err != nil && ticket != nil:
 		ticket.Release()
 	case ticket != nil:
-		ticket.Spend()
+		c.p.opts.Authority.Spend(ticket)
 	}
 	if err != nil {
 		return &authority.NotSavedError{Err: err}

@@ -1,6 +1,7 @@
 package invoke
 
 import (
+	"cmp"
 	"regexp"
 	"time"
 
@@ -29,7 +30,7 @@ func (c *call) record(outcome wire.Outcome) wire.Record {
 	if r.Detail.Target = shorten(c.named); c.named == "" && c.in != nil {
 		r.Detail.Fields = c.in.Outline()
 	}
-	if c.workflow != nil {
+	if r.Detail.Note = string(c.req.Aside); c.workflow != nil {
 		r.Detail.Workflow = c.workflow.auditID
 	}
 	if c.access != nil {
@@ -60,7 +61,7 @@ func (c *call) recordStart() error {
 func (c *call) recordEnd(outcome wire.Outcome, failure *wire.Error, note string) {
 	r := c.record(outcome)
 	r.ID, r.AuditID = c.auditID, c.auditID
-	r.Detail.Micros, r.Detail.Note = max(1, time.Since(c.began).Microseconds()), note
+	r.Detail.Micros, r.Detail.Note = max(1, time.Since(c.began).Microseconds()), cmp.Or(note, r.Detail.Note)
 	if failure != nil {
 		r.Detail.Code, r.Detail.Reason = failure.Code, failure.Detail.Reason
 	}

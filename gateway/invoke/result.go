@@ -19,8 +19,8 @@ const MaxInlineBytes = 8 << 20
 
 // result is a call's result, ready for its reply.
 type result struct {
-	output   jsontext.Value
-	artifact *wire.Artifact
+	output, mcpResult jsontext.Value
+	artifact          *wire.Artifact
 }
 
 // Collect implements [source.Call].
@@ -85,6 +85,9 @@ func checkJSON(text jsontext.Value, whole bool) error {
 
 // finish turns what a source returned into a result, and checks it.
 func (c *call) finish(returned any) (r result, err error) {
+	if verbatim, ok := returned.(source.Verbatim); ok {
+		return c.passOn(verbatim)
+	}
 	r, collected := returned.(result)
 	if !collected {
 		if r.output, err = json.Marshal(returned, jsontext.AllowInvalidUTF8(true)); err != nil {
@@ -98,4 +101,18 @@ func (c *call) finish(returned any) (r result, err error) {
 		return c.spill(bytes.NewReader(r.output), wire.MediaJSON)
 	}
 	return r, nil
+}
+
+var errToolFailed = wire.Errorf(wire.MCPToolError, "The tool reported a failure. Its own words are in mcpResult.")
+
+// passOn leaves a server's result as it is. Whether that fits the tool's own schema is for
+// its reader to judge: the tool has acted either way.
+func (c *call) passOn(verbatim source.Verbatim) (r result, err error) {
+	if r.mcpResult = verbatim.Result; len(r.mcpResult) > c.room {
+		r, err = c.spill(bytes.NewReader(r.mcpResult), wire.MediaJSON)
+	}
+	if verbatim.IsError && err == nil {
+		return result{mcpResult: r.mcpResult}, errToolFailed
+	}
+	return r, err
 }

@@ -27,7 +27,7 @@ func (c *call) runSteps(ctx context.Context) (result, error) {
 	place := c.next
 	for i, step := range c.entry.Steps {
 		reply := c.step(ctx, step, place, max(room, leastRoom))
-		output.Members, room, place = append(output.Members, reply), room-len(reply.Output), place+1+len(step.Nested)
+		output.Members, room, place = append(output.Members, reply), room-reply.Size(), place+1+len(step.Nested)
 		if reply.OK {
 			continue
 		}

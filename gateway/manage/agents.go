@@ -13,6 +13,10 @@ func (m *Manager) Agents() wire.Agents {
 	for _, a := range state.Agents() {
 		agent := wire.Agent{
 			AgentID: a.ID, AgentType: a.Type, CreatedAt: a.CreatedAt, EnrolledAt: a.EnrolledAt, Capabilities: state.Subset(a.ID),
+			Tools: wire.AllTools,
+		}
+		if a.FixedTools {
+			agent.Tools = wire.FixedTools
 		}
 		if now.Before(a.MutedUntil) {
 			agent.MutedUntil = a.MutedUntil

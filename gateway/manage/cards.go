@@ -37,6 +37,9 @@ func (m *Manager) Pending(sight Sight) wire.Cards {
 	for _, p := range m.proposals.list() {
 		list.Pending = append(list.Pending, p.card)
 	}
+	for _, r := range reviews(m.Authority.State()) {
+		list.Pending = append(list.Pending, r.card(sight))
+	}
 	slices.SortStableFunc(list.Pending, func(a, b wire.Card) int { return a.CreatedAt.Compare(b.CreatedAt) })
 	return list
 }
@@ -45,6 +48,9 @@ func (m *Manager) Pending(sight Sight) wire.Cards {
 func (m *Manager) Card(id string, sight Sight) (wire.Card, error) {
 	if p := m.proposals.find(id); p != nil {
 		return p.card, nil
+	}
+	if r := m.findReview(id); r != nil {
+		return r.card(sight), nil
 	}
 	card, err := m.Authority.State().WaitingCard(id, m.Now())
 	if err != nil {
@@ -119,25 +125,24 @@ func (m *Manager) routesOf(card *authority.Card) (terms []string) {
 
 // Answer approves or denies the card with that id, and no other.
 func (m *Manager) Answer(ctx context.Context, id string, answer wire.Answer) (wire.Answered, error) {
-	reply := wire.Answered{OK: true, Action: answer.Action, Kind: wire.CardGrant}
-	gives := !answer.TrustWindow.IsZero() || answer.Constraint != nil || answer.TakeOffer || answer.Confirm != ""
-	p, card := m.proposals.find(id), m.Authority.State().Card(id)
-	if card != nil {
+	reply := wire.Answered{OK: true, Action: answer.Action}
+	p, server := m.proposals.find(id), m.findReview(id)
+	switch card := m.Authority.State().Card(id); {
+	case card != nil:
 		reply.Kind = card.Kind()
-	}
-	installs := reply.Kind == wire.CardExtension
-	switch {
-	case answer.Action == "":
-		return reply, invalid(`An answer needs an "action" of "approve" or "deny".`)
-	case gives && (answer.Action == wire.ActionDeny || p != nil || installs):
-		return reply, invalid("A window, a constraint or an offer goes only with approving an agent's request for a capability.")
-	case (answer.Keep || answer.AcceptVerbs) && (answer.Action == wire.ActionDeny || p != nil || (card != nil && !installs)):
-		return reply, invalid(`"keep" and "acceptVerbs" go only with approving an extension.`)
-	case answer.Mute && answer.Action != wire.ActionDeny:
-		return reply, invalid(`"mute" goes with a denial.`)
 	case p != nil:
 		reply.Kind = wire.CardChange
+	case server != nil:
+		reply.Kind = wire.CardServer
+	}
+	switch err := checkAnswer(answer, reply.Kind); {
+	case err != nil:
+		return reply, err
+	case p != nil:
 		return reply, m.answerProposal(ctx, p, answer)
+	case server != nil:
+		reply.Registered, err = m.answerReview(server, answer)
+		return reply, err
 	case answer.Action == wire.ActionDeny:
 		return reply, m.Authority.Narrow(func(tx *authority.Tx) error { return tx.Deny(id, reason(answer.Reason), answer.Mute) })
 	}
@@ -161,6 +166,24 @@ func (m *Manager) Answer(ctx context.Context, id string, answer wire.Answer) (wi
 		err = m.Authority.Widen(func(tx *authority.Tx) error { return approve(tx, authority.Bundle{}) })
 	}
 	return reply, err
+}
+
+// checkAnswer refuses what does not go with a kind of card, which is "" if there is no such card.
+func checkAnswer(answer wire.Answer, kind string) error {
+	approves := func(only string) bool { return answer.Action == wire.ActionApprove && (kind == only || kind == "") }
+	switch {
+	case answer.Action == "":
+		return invalid(`An answer needs an "action" of "approve" or "deny".`)
+	case (!answer.TrustWindow.IsZero() || answer.Constraint != nil || answer.TakeOffer || answer.Confirm != "") && !approves(wire.CardGrant):
+		return invalid("A window, a constraint or an offer goes only with approving an agent's request for a capability.")
+	case (answer.Keep || answer.AcceptVerbs) && !approves(wire.CardExtension):
+		return invalid(`"keep" and "acceptVerbs" go only with approving an extension.`)
+	case len(answer.Verbs) > 0 && !approves(wire.CardServer):
+		return invalid(`"verbs" go only with accepting what an MCP server has changed.`)
+	case answer.Mute && answer.Action != wire.ActionDeny:
+		return invalid(`"mute" goes with a denial.`)
+	}
+	return nil
 }
 
 func (m *Manager) content(id string) (*authority.Card, authority.Content, error) {
@@ -187,6 +210,9 @@ func (m *Manager) unreadable(id string, err error) error {
 // card already waits in the app, so it returns once the owner has answered there.
 // It calls waiting only if there is a card to wait for.
 func (m *Manager) AwaitAnswer(ctx context.Context, id string, waiting func()) (wire.Answered, error) {
+	if m.findReview(id) != nil {
+		return wire.Answered{}, wire.Errorf(wire.Conflict, "A server's changes are accepted in the Plexus app, which shows them.")
+	}
 	if _, err := m.Authority.State().WaitingCard(id, m.Now()); err != nil {
 		return wire.Answered{}, err
 	}

@@ -19,17 +19,21 @@ import (
 func (m *Manager) Connect(req wire.ConnectRequest) (*Change[wire.Connected], error) {
 	state := m.Authority.State()
 	known := state.Catalog
-	req.AddSources, req.Sources = slices.Clone(req.AddSources), slices.Clone(req.Sources)
+	req.Sources = slices.Clone(req.Sources)
 	var terms []string
-	for i, config := range req.AddSources {
-		var err error
-		if req.AddSources[i], err = m.checkNewSource(config); err != nil {
+	var drafts []draft
+	for _, config := range req.AddSources {
+		d, err := m.draftNew(config)
+		if err != nil {
 			return nil, err
 		}
-		preview := m.Connectors.Mount(req.AddSources[i])
+		if d.list {
+			return nil, errUnseen
+		}
+		preview := m.open(d.SourceRecord)
 		defer preview.Close() // only its entries are wanted
-		known, req.Sources = known.With(config.ID, preview), append(req.Sources, config.ID)
-		terms = append(terms, "Add "+describeSource(req.AddSources[i])+".")
+		known, req.Sources, drafts = known.With(d.ID, preview), append(req.Sources, d.ID), append(drafts, d)
+		terms = append(terms, "Add "+describeSource(d.SourceConfig)+".")
 	}
 	plan, err := planConnect(state, known, req)
 	if err != nil {
@@ -41,8 +45,8 @@ func (m *Manager) Connect(req wire.ConnectRequest) (*Change[wire.Connected], err
 	}
 	change.Do = func(ctx context.Context) (connected wire.Connected, err error) {
 		added := 0
-		for ; added < len(req.AddSources); added++ {
-			if _, err = m.addSource(ctx, req.AddSources[added]); err != nil {
+		for ; added < len(drafts); added++ {
+			if _, err = m.save(ctx, drafts[added], "source.add", nil, nothingMore); err != nil {
 				break
 			}
 		}
@@ -50,7 +54,7 @@ func (m *Manager) Connect(req wire.ConnectRequest) (*Change[wire.Connected], err
 			connected, err = m.connect(plan)
 		}
 		for i := 0; err != nil && i < added; i++ {
-			_, removeErr := m.removeSource(req.AddSources[i].ID)
+			_, removeErr := m.removeSource(drafts[i].ID)
 			err = errors.Join(err, removeErr)
 		}
 		return connected, err
@@ -79,7 +83,7 @@ func planConnect(state *authority.State, known *catalog.Catalog, req wire.Connec
 	}
 	ids := slices.Clone(req.Capabilities)
 	for _, id := range req.Sources {
-		s := known.Source(id)
+		s := cmp.Or(known.Source(id), known.Source(wire.MCPSource(id)))
 		if s == nil {
 			return plan, invalid("There is no enabled source %.60q.", id)
 		}
@@ -142,6 +146,9 @@ func (m *Manager) connectTerms(plan connectPlan) []string {
 			terms = append(terms, fmt.Sprintf("%s runs %s.", entry.ID, wire.InOrder(entry.AllMembers())))
 		}
 	}
+	if plan.Tools != "" {
+		terms = append(terms, fmt.Sprintf("Over MCP, %s is shown %s tools.", plan.AgentID, map[bool]string{false: "all its", true: "only the fixed"}[plan.Tools == wire.FixedTools]))
+	}
 	if len(plan.dropped) > 0 {
 		terms = append(terms, fmt.Sprintf("%s loses %s.", plan.AgentID, strings.Join(plan.dropped, ", ")))
 	}
@@ -190,6 +197,7 @@ func (m *Manager) connect(shown connectPlan) (wire.Connected, error) {
 		agent := tx.Base().Agent(req.AgentID)
 		reply.WasEnrolled = agent != nil && agent.PAT != ""
 		reply.Code, reply.ExpiresAt = tx.IssueCode(req.AgentID, plain.Line(req.AgentType, 40))
+		tx.SetTools(req.AgentID, req.Tools)
 		reply.Granted, reply.Skipped, reply.Skills = plan.apply(tx)
 	}))
 	return reply, err

@@ -59,7 +59,7 @@ func (m *Manager) Status() wire.Status {
 	status := wire.Status{
 		Gateway: m.BaseURL.Info(), Desktop: m.Desktop != nil, Paused: state.Paused(), NeedsReview: state.NeedsReview,
 		Agents: len(state.Agents()), Sources: len(state.Sources()), Grants: state.LedgerSize(now),
-		Pending: len(state.Waiting(now)) + len(m.proposals.list()), Running: m.Pipeline.Running(), Problems: m.stateProblems(),
+		Pending: len(state.Waiting(now)) + len(m.proposals.list()) + len(reviews(state)), Running: m.Pipeline.Running(), Problems: m.stateProblems(),
 	}
 	for _, s := range state.Catalog.Sources() {
 		if health := s.Health(); health.Detail != "" {
@@ -112,6 +112,7 @@ func (m *Manager) AcceptReview() *Change[wire.Done] {
 	for _, s := range state.Sources() {
 		if s.Author == "" {
 			terms = append(terms, m.sourceTerms("And "+describeSource(s.SourceConfig)+".", s.SourceConfig)...)
+			terms = append(terms, pinTerms(s.Pins)...)
 		}
 	}
 	terms = append(terms, "Switched off for all agents: "+cmp.Or(strings.Join(state.HiddenIDs(), ", "), "nothing")+".")

@@ -3,6 +3,7 @@ package manage
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -14,10 +15,10 @@ import (
 )
 
 // secretUsers lists, for each secret, the sources that hand it over.
-func secretUsers(state *authority.State) map[string][]string {
+func (m *Manager) secretUsers(state *authority.State) map[string][]string {
 	users := map[string][]string{}
 	for _, record := range state.Sources() {
-		names := strings.Fields(record.SecretRef)
+		names, _ := m.Connectors.Secrets(record.SourceConfig)
 		if mounted := state.Catalog.Source(record.ID); mounted != nil {
 			if x, ok := mounted.Impl.(*extension.Extension); ok {
 				names = x.Secrets()
@@ -33,7 +34,7 @@ func secretUsers(state *authority.State) map[string][]string {
 // Secrets lists the names that are set or needed, and never a value.
 func (m *Manager) Secrets() wire.Secrets {
 	state := m.Authority.State()
-	users := secretUsers(state)
+	users := m.secretUsers(state)
 	var list wire.Secrets
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(state.SecretNames(), maps.Keys(users))))) {
 		_, err := m.Connectors.Env.Secrets.Resolve(name)
@@ -61,17 +62,56 @@ func (m *Manager) RemoveSecret(name string) (*Change[wire.SecretChanged], error)
 	if _, err := m.Connectors.Env.Secrets.Resolve(name); err != nil && m.Authority.State().SecretSetAt(secret.Key(name)).IsZero() {
 		return nil, notFound("There is no secret %.70q.%s", name, suggest(name, m.Authority.State().SecretNames()))
 	}
-	return m.changeSecret("remove", name, func(key string) error {
-		if err := m.Connectors.Env.Secrets.Delete(key); err != nil {
-			return err
+	return m.changeSecret("remove", name, m.eraseSecret), nil
+}
+
+func (m *Manager) eraseSecret(key string) error {
+	if err := m.Connectors.Env.Secrets.Delete(key); err != nil {
+		return err
+	}
+	return m.Authority.Narrow(func(tx *authority.Tx) error { tx.ForgetSecret(key); return nil })
+}
+
+// eraseOwnSecrets erases those that were kept for a configuration, and that no source names now.
+func (m *Manager) eraseOwnSecrets(config wire.SourceConfig) (err error) {
+	_, own := m.Connectors.Secrets(config)
+	for _, name := range own {
+		if key := secret.Key(name); m.secretUsers(m.Authority.State())[key] == nil {
+			err = errors.Join(err, m.eraseSecret(key))
 		}
-		return m.Authority.Narrow(func(tx *authority.Tx) error { tx.ForgetSecret(key); return nil })
-	}), nil
+	}
+	return err
+}
+
+// storeSecrets sets some, and returns what puts back the values that they had.
+func (m *Manager) storeSecrets(values map[string]string) (restore func() error, err error) {
+	store, before := m.Connectors.Env.Secrets, map[string]*secret.Value{}
+	restore = func() (err error) {
+		for name, value := range before {
+			if value == nil {
+				err = errors.Join(err, store.Delete(name))
+			} else {
+				err = errors.Join(err, store.Set(name, value.Reveal()))
+			}
+		}
+		return err
+	}
+	for name, value := range values {
+		value, err := secret.Clean(value)
+		if err = cmp.Or(secret.CheckName(name), err); err != nil {
+			return restore, invalid("The source was not saved: in the secret %s, %v.", name, err)
+		}
+		before[name], _ = store.Resolve(name) // most are new
+		if err := store.Set(name, value); err != nil {
+			return restore, err
+		}
+	}
+	return restore, nil
 }
 
 func (m *Manager) changeSecret(verb, name string, change func(key string) error) *Change[wire.SecretChanged] {
 	key := secret.Key(name)
-	users := secretUsers(m.Authority.State())[key]
+	users := m.secretUsers(m.Authority.State())[key]
 	return &Change[wire.SecretChanged]{
 		Title: verb + " the secret " + key, Terms: []string{"It is handed over by " + cmp.Or(strings.Join(users, ", "), "no source yet") + "."},
 		Do: func(ctx context.Context) (wire.SecretChanged, error) {

@@ -54,6 +54,9 @@ func sourceView(record authority.SourceRecord, mounted *catalog.Source) wire.Sou
 	if record.Kind == wire.ExtensionKind {
 		view.Route = nil // a whole manifest, which the list of extensions has
 	}
+	if record.Pins != nil {
+		view.Waiting, view.Withheld = len(record.Pins.Waiting), record.Pins.Withheld
+	}
 	if mounted != nil {
 		view.Health, view.Capabilities = mounted.Health(), mounted.IDs()
 	}
@@ -82,69 +85,6 @@ func (m *Manager) sourceTerms(line string, config wire.SourceConfig) []string {
 	return []string{line}
 }
 
-// AddSource adds a source. Only the agents that req names can reach it.
-func (m *Manager) AddSource(req wire.SourceRequest) (*Change[wire.SourceChanged], error) {
-	config, err := m.checkNewSource(req.SourceConfig)
-	if err != nil {
-		return nil, err
-	}
-	with := m.Authority.State().Catalog
-	if len(req.Agents) > 0 {
-		preview := m.Connectors.Mount(config)
-		defer preview.Close() // only its entries are wanted
-		with = with.With(config.ID, preview)
-	}
-	gift, err := m.planGift(req.Agents, with, config.ID)
-	return &Change[wire.SourceChanged]{
-		Title: "add the source " + config.ID, Terms: append([]string{"Add " + describeSource(config) + "."}, gift.terms...),
-		Do: func(ctx context.Context) (wire.SourceChanged, error) {
-			return m.put(ctx, authority.SourceRecord{SourceConfig: config}, m.Connectors.Mount(config), "source.add", nil, gift.give)
-		},
-	}, err
-}
-
-func (m *Manager) checkNewSource(config wire.SourceConfig) (wire.SourceConfig, error) {
-	if m.Authority.State().Source(config.ID) != nil {
-		return config, invalid("There already is a source %q. Reconfigure it, or choose another id.", config.ID)
-	}
-	if clash := m.Authority.State().Clash(config.ID); clash != nil {
-		return config, invalid("The entries of %q could have the same ids as those of the source %q. Choose another id.", config.ID, clash.ID)
-	}
-	return m.configure(config)
-}
-
-func (m *Manager) addSource(ctx context.Context, config wire.SourceConfig) (wire.SourceChanged, error) {
-	return m.mount(ctx, authority.SourceRecord{SourceConfig: config}, "source.add", nil)
-}
-
-// ReconfigureSource changes a source. A new target ends the source's grants.
-func (m *Manager) ReconfigureSource(id string, change wire.SourceChange) (*Change[wire.SourceChanged], error) {
-	old, err := m.findSource(id)
-	if err != nil {
-		return nil, err
-	}
-	record := *old
-	record.Label, record.Approval = cmp.Or(change.Label, record.Label), cmp.Or(change.Approval, record.Approval)
-	if record.SecretRef = cmp.Or(change.SecretRef, record.SecretRef); len(change.Route) > 0 {
-		record.Route = change.Route
-	}
-	if record.Kind != wire.ExtensionKind {
-		record.SourceConfig, err = m.configure(record.SourceConfig)
-	} else if change.Label+change.SecretRef+string(change.Route) != "" {
-		err = invalid("%s is an extension: change its manifest, and install that again.", id)
-	}
-	return &Change[wire.SourceChanged]{
-		Title: "change the source " + id,
-		Terms: []string{
-			fmt.Sprintf("Now: %s, labelled %q.", describeSource(old.SourceConfig), old.Label),
-			fmt.Sprintf("Then: %s, labelled %q.", describeSource(record.SourceConfig), record.Label),
-		},
-		Do: func(ctx context.Context) (wire.SourceChanged, error) {
-			return m.mount(ctx, record, "source.reconfigure", old)
-		},
-	}, err
-}
-
 // EnableSource brings a disabled source back, with the grants that it had.
 func (m *Manager) EnableSource(id string) (*Change[wire.SourceChanged], error) {
 	old, err := m.findSource(id)
@@ -153,13 +93,15 @@ func (m *Manager) EnableSource(id string) (*Change[wire.SourceChanged], error) {
 	}
 	if !old.Disabled {
 		return atOnce(func() (wire.SourceChanged, error) {
-			return m.changed(*old, m.Authority.State().Catalog.Source(id)), nil
+			return m.changed(*old, m.Authority.State().Catalog.Source(old.ID)), nil
 		}), nil
 	}
 	return &Change[wire.SourceChanged]{
-		Title: "enable the source " + id, Terms: m.sourceTerms("Enable "+describeSource(old.SourceConfig)+", with the grants that it had.", old.SourceConfig),
+		Title: "enable the source " + old.ID, Terms: m.sourceTerms("Enable "+describeSource(old.SourceConfig)+", with the grants that it had.", old.SourceConfig),
 		Do: func(ctx context.Context) (wire.SourceChanged, error) {
-			return m.mount(ctx, authority.SourceRecord{SourceConfig: old.SourceConfig, Author: old.Author}, "source.enable", old)
+			record := *old
+			record.Disabled = false
+			return m.put(ctx, record, m.open(record), "source.enable", old, nothingMore)
 		},
 	}, nil
 }
@@ -185,12 +127,16 @@ func (m *Manager) RemoveSource(id string) (*Change[wire.SourceChanged], error) {
 	if err != nil {
 		return nil, err
 	}
-	return atOnce(func() (wire.SourceChanged, error) { return m.removeSource(id) }).
-		titled("remove the source "+id, "Remove "+describeSource(record.SourceConfig)+", and every grant for it."), nil
+	return atOnce(func() (wire.SourceChanged, error) { return m.removeSource(record.ID) }).
+		titled("remove the source "+record.ID, "Remove "+describeSource(record.SourceConfig)+", and every grant for it."), nil
 }
 
 func (m *Manager) removeSource(id string) (wire.SourceChanged, error) {
-	return m.takeSource(id, func(tx *authority.Tx, _ authority.SourceRecord) { tx.RemoveSource(id) })
+	removed, err := m.takeSource(id, func(tx *authority.Tx, record authority.SourceRecord) { tx.RemoveSource(record.ID) })
+	if err == nil {
+		err = m.eraseOwnSecrets(removed.Source.SourceConfig)
+	}
+	return removed, err
 }
 
 func (m *Manager) takeSource(id string, take func(*authority.Tx, authority.SourceRecord)) (wire.SourceChanged, error) {
@@ -198,7 +144,8 @@ func (m *Manager) takeSource(id string, take func(*authority.Tx, authority.Sourc
 	err := m.Authority.Narrow(func(tx *authority.Tx) error {
 		found, err := m.findSource(id)
 		if err == nil {
-			record = authority.SourceRecord{SourceConfig: found.SourceConfig, Author: found.Author, Disabled: true}
+			record = *found
+			record.Disabled = true
 			take(tx, record)
 		}
 		return err
@@ -206,9 +153,10 @@ func (m *Manager) takeSource(id string, take func(*authority.Tx, authority.Sourc
 	return m.changed(record, nil), err
 }
 
+// findSource also knows an MCP server by the id that it was added under.
 func (m *Manager) findSource(id string) (*authority.SourceRecord, error) {
 	state := m.Authority.State()
-	if record := state.Source(id); record != nil {
+	if record := cmp.Or(state.Source(id), state.Source(wire.MCPSource(id))); record != nil {
 		return record, nil
 	}
 	var known []string
@@ -218,22 +166,15 @@ func (m *Manager) findSource(id string) (*authority.SourceRecord, error) {
 	return nil, notFound("There is no source %.60q.%s", id, suggest(id, known))
 }
 
-func (m *Manager) configure(config wire.SourceConfig) (wire.SourceConfig, error) {
-	config, err := m.Connectors.Configure(config)
-	if err != nil {
-		err = invalid("The source was not saved: %v.", err)
+// open returns nil for a disabled source.
+func (m *Manager) open(record authority.SourceRecord) *catalog.Source {
+	if record.Disabled {
+		return nil
 	}
-	return config, err
+	return m.Connectors.Mount(record.SourceConfig).Repinned(record.Pins)
 }
 
-// mount is [Manager.put] for a source that is still to be opened.
-func (m *Manager) mount(ctx context.Context, record authority.SourceRecord, recordType string, old *authority.SourceRecord) (wire.SourceChanged, error) {
-	var mounted *catalog.Source
-	if !record.Disabled {
-		mounted = m.Connectors.Mount(record.SourceConfig)
-	}
-	return m.put(ctx, record, mounted, recordType, old, func(*authority.Tx) error { return nil })
-}
+func nothingMore(*authority.Tx) error { return nil }
 
 // put puts record in the place of old, which is nil for a new source, and does more in the
 // same change. It makes the new source ready first, and only then becomes the authority's

@@ -13,7 +13,7 @@ type Card struct {
 	Kind             string      `json:"kind"`
 	State            CardState   `json:"state"`
 	CreatedAt        Time        `json:"createdAt"`
-	ExpiresAt        Time        `json:"expiresAt"`
+	ExpiresAt        Time        `json:"expiresAt,omitzero"`
 	AgentID          string      `json:"agentId"`
 	Capabilities     []string    `json:"capabilities"`
 	PendingNarration []Narration `json:"pendingNarration"`
@@ -26,6 +26,8 @@ type Card struct {
 	Terms []string `json:"terms,omitempty"`
 	// Surface is set for an extension, whose manifest is the Input.
 	Surface *Surface `json:"surface,omitzero"`
+	// Revisions are how an MCP server differs from what the owner has accepted.
+	Revisions []Revision `json:"revisions,omitempty"`
 	// Bundle holds the agent's name for its task, and its context.
 	Bundle *BundleContext `json:"bundle,omitzero"`
 	// Offer is the narrow way to allow calls like this one for a while.
@@ -47,6 +49,8 @@ const (
 	CardChange = "change"
 	// CardExtension is an agent's request to install one.
 	CardExtension = "extension"
+	// CardServer is what an MCP server has changed. It waits until it is answered.
+	CardServer = "server"
 )
 
 // AllCalls returns the calls on c, however many there are.
@@ -121,6 +125,8 @@ type Answer struct {
 	// the verbs that it declares on trust, although it starts programs.
 	Keep        bool `json:"keep,omitzero"`
 	AcceptVerbs bool `json:"acceptVerbs,omitzero"`
+	// Verbs corrects those on a server's card, by the names of its tools.
+	Verbs map[string]Verb `json:"verbs,omitempty"`
 	// Mute refuses whatever else this agent asks for an hour.
 	Mute bool `json:"mute,omitzero"`
 }

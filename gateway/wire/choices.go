@@ -35,6 +35,9 @@ func (c *Card) Choices() []Choice {
 	if c.Kind == CardChange {
 		return []Choice{{ChooseOnce, "Confirm", "do this", Answer{Action: ActionApprove}}, deny}
 	}
+	if c.Kind == CardServer {
+		return []Choice{{ChooseOnce, "Accept", "accept these, with the verbs shown", Answer{Action: ActionApprove}}, deny}
+	}
 	mute := Choice{ChooseMute, "Deny and Mute for an Hour", "deny, and mute " + c.AgentID + " for an hour", Answer{Action: ActionDeny, Mute: true}}
 	if c.Kind == CardExtension {
 		return append(c.installChoices(), deny, mute)

@@ -32,6 +32,9 @@ type InvokeReply struct {
 	Artifact *Artifact `json:"artifact,omitzero"`
 }
 
+// Size returns the bytes of the result that r holds.
+func (r *InvokeReply) Size() int { return len(r.Output) + len(r.MCPResult) }
+
 // The media types of artifacts.
 const (
 	MediaJSON  = "application/json"

@@ -1,6 +1,11 @@
 package wire
 
-import "github.com/go-json-experiment/json/jsontext"
+import (
+	"fmt"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
 
 // Where agents speak MCP to the gateway. A GET that asks to upgrade to MCPUpgrade turns
 // its connection into MCP's stdio transport: one message a line.
@@ -11,6 +16,9 @@ const (
 
 // MCPKind is the kind of source, and the transport, of an MCP server.
 const MCPKind = "mcp"
+
+// MCPSource returns the id of the source that a server has when it is added as name.
+func MCPSource(name string) string { return MCPKind + ":" + name }
 
 // Primitive is the kind of thing that an MCP server lists.
 type Primitive string
@@ -48,6 +56,42 @@ type Listing struct {
 	// Only is set where nothing was asked about the other primitives.
 	Only        Primitive    `json:"only,omitzero"`
 	Definitions []Definition `json:"definitions"`
+}
+
+// Withheld is a definition that agents cannot have.
+type Withheld struct {
+	Primitive Primitive `json:"primitive,omitzero"`
+	Name      string    `json:"originName"`
+	Problem   string    `json:"problem"`
+}
+
+func (w Withheld) String() string {
+	return fmt.Sprintf("The %s %q is withheld: %s.", w.Primitive, w.Name, strings.TrimSuffix(w.Problem, "."))
+}
+
+// Revision is one difference on a server's card.
+type Revision struct {
+	ID        string    `json:"id"`
+	Primitive Primitive `json:"primitive"`
+	Name      string    `json:"originName"`
+	// Change is "new", "changed" or "gone".
+	Change string `json:"change"`
+	// Verb is the one that it will have, and OldVerb the one that it had, if that is another.
+	Verb    Verb `json:"verb,omitzero"`
+	OldVerb Verb `json:"oldVerb,omitzero"`
+	// Diff is that of its JSON, which is the server's own word.
+	Diff string `json:"diff,omitzero"`
+}
+
+func (r Revision) String() string {
+	text := fmt.Sprintf("%s: %s %s", r.ID, r.Change, r.Primitive)
+	if r.Verb != "" {
+		text += ", counts as " + string(r.Verb)
+	}
+	if r.OldVerb != "" {
+		text += " (was " + string(r.OldVerb) + ")"
+	}
+	return text
 }
 
 // MCPOrigin is what an ingested entry is on its server.

@@ -84,6 +84,9 @@ type Source struct {
 	Agent        string   `json:"agent,omitzero"`
 	Health       Health   `json:"health"`
 	Capabilities []string `json:"capabilities"`
+	// Waiting counts what an MCP server lists that the owner has not accepted.
+	Waiting  int        `json:"waiting,omitzero"`
+	Withheld []Withheld `json:"withheld,omitempty"`
 }
 
 // Sources answers GET sources.
@@ -98,6 +101,8 @@ type SourceChange struct {
 	Route     jsontext.Value `json:"route,omitzero"`
 	SecretRef string         `json:"secretRef,omitzero"`
 	Approval  SourceApproval `json:"approval,omitzero"`
+	// Verbs corrects those of an MCP server's tools, by their names.
+	Verbs map[string]Verb `json:"verbs,omitempty"`
 }
 
 // SourceChanged answers every change to a source.
