@@ -118,7 +118,7 @@ func (g *Gateway) open(ctx context.Context, config Config) error {
 	g.onClose(children.Close)
 	env := source.Env{
 		Platform: config.Platform, Private: append([]string{string(config.Home)}, config.Private...),
-		Secrets: secret.In(config.Platform.Secrets()), Children: children, Self: g.URL, Log: config.Log,
+		Secrets: secret.In(config.Platform.Secrets()), Children: children, Self: g.URL, Log: config.Log, Now: config.Now,
 		Listed: func(from source.Lister, listing wire.Listing) { g.Manager.Listed(from, listing) },
 	}
 	extensions := extension.Loader{Transports: config.Transports, Env: env}

@@ -96,11 +96,12 @@ func (a *App) moveKeys(home gateway.Home, master string) error {
 	return secrets.Set(keyring.MasterName, master)
 }
 
-// moveSecrets takes the owner's named secrets out of the state folder.
+// moveSecrets takes the owner's named secrets and sign-ins out of the state folder.
 func moveSecrets(home gateway.Home, to platform.SecretStore) error {
 	files := stub.Platform(home).Secrets()
 	names, err := fs.Glob(os.DirFS(string(home)), secret.Prefix+"[a-z0-9]*")
-	for _, name := range names {
+	signIns, _ := fs.Glob(os.DirFS(string(home)), secret.SignInPrefix+"[a-z0-9]*") // it fails only as the first does
+	for _, name := range append(names, signIns...) {
 		value, getErr := files.Get(name)
 		if err = cmp.Or(err, getErr); err == nil {
 			err = to.Set(name, value)

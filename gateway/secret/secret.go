@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"plexus/gateway/platform"
@@ -51,10 +52,13 @@ func Clean(value string) (string, error) {
 }
 
 // Store holds the owner's secrets.
-type Store struct{ platform platform.SecretStore }
+type Store struct {
+	platform platform.SecretStore
+	signIns  *sync.Map
+}
 
 // In returns the owner's secrets in a platform's store.
-func In(store platform.SecretStore) Store { return Store{store} }
+func In(store platform.SecretStore) Store { return Store{store, new(sync.Map)} }
 
 // Set stores a value that [Clean] gave.
 func (s Store) Set(name, value string) error { return s.platform.Set(Prefix+Key(name), value) }

@@ -67,6 +67,7 @@ type Env struct {
 	// Self is the gateway's own address, which no source may call.
 	Self wire.BaseURL
 	Log  *slog.Logger
+	Now  wire.Clock
 	// Listed takes what the target of a [Lister] is seen to list. It returns once the catalog shows
 	// that, so its caller must hold no lock that Release or Close needs.
 	Listed func(from Lister, listing wire.Listing)
