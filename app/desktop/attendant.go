@@ -18,6 +18,9 @@ func (a attendant) Authenticate(ctx context.Context, reason string) error {
 	return a.system.Authenticate(ctx, reason)
 }
 
+// OpenURL implements [platform.Attendant].
+func (a attendant) OpenURL(url string) error { return a.system.OpenURL(url) }
+
 // OfferConsole implements [platform.Attendant]. Anyone can cause it, so each offer
 // takes the place of the last.
 func (a attendant) OfferConsole(page string) {

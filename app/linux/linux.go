@@ -119,7 +119,7 @@ func (*Session) PickFolder(ctx context.Context) (string, error) {
 
 // OpenURL implements [platform.Desktop].
 func (*Session) OpenURL(url string) error {
-	open := exec.CommandContext(context.Background(), "xdg-open", url) //nolint:gosec // the console's own link
+	open := exec.CommandContext(context.Background(), "xdg-open", url) //nolint:gosec // the console's link, or a checked page to sign in on
 	if err := open.Start(); err != nil {
 		return err
 	}

@@ -25,7 +25,7 @@ func (c *cli) sources() *cobra.Command {
 		}),
 	}
 	cmd.AddCommand(
-		c.addSource(), c.kinds(), c.discover(), c.setSource(),
+		c.addSource(), c.kinds(), c.discover(), c.setSource(), c.signIn(), c.signOut(),
 		onOne(c, "sources disable SOURCE", "papers", "Take a source away from every agent, and keep its grants", sourceNames,
 			client.Owner.DisableSource, "is disabled."),
 		onOne(c, "sources enable SOURCE", "papers", "Bring a disabled source back", sourceNames, client.Owner.EnableSource, "is enabled."),

@@ -32,8 +32,9 @@ type Gateway struct {
 	Private string
 	// Platform is the stub, unless a test sets another before it starts the gateway.
 	Platform platform.Platform
-	// Transports, too, are set before the start.
+	// Transports and Desktop, too, are set before the start.
 	Transports []source.Transport
+	Desktop    platform.Attendant
 
 	connectors []source.Connector
 	running    *gateway.Gateway
@@ -66,7 +67,7 @@ func Start(t testing.TB, connectors ...source.Connector) *Gateway {
 func (g *Gateway) Open() (err error) {
 	g.running, err = gateway.New(context.Background(), gateway.Config{
 		Home: g.Home, Platform: g.Platform, Connectors: g.connectors, Transports: g.Transports, Private: []string{g.Private},
-		Log: slog.New(slog.NewTextHandler(g.T.Output(), nil)), Now: g.Now,
+		Log: slog.New(slog.NewTextHandler(g.T.Output(), nil)), Now: g.Now, Desktop: g.Desktop,
 	})
 	if err != nil {
 		return err

@@ -53,6 +53,7 @@ func (s *server) routeOwner(r *gin.RouterGroup) {
 	r.GET("undo", lists(s, func() wire.Undoables { return m.Undoables(listedUndoables) }))
 	r.POST("undo", changes(s, byBody(m.Undo)))
 	s.routeSources(r)
+	s.routeSignIn(r)
 	s.routeExtensions(r)
 }
 

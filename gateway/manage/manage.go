@@ -40,6 +40,7 @@ type Manager struct {
 	Desktop platform.Attendant
 
 	proposals proposals
+	signIns   attempts
 
 	undoMu sync.Mutex
 }

@@ -136,6 +136,9 @@ func (m *Manager) removeSource(id string) (wire.SourceChanged, error) {
 	if err == nil {
 		err = m.eraseOwnSecrets(removed.Source.SourceConfig)
 	}
+	if removed.Source.Kind == wire.MCPKind {
+		err = errors.Join(err, m.eraseSignIn(removed.Source.ID))
+	}
 	return removed, err
 }
 

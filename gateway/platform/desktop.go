@@ -16,6 +16,8 @@ type Attendant interface {
 	Checks(ctx context.Context) []wire.Check
 	// OfferConsole asks the owner whether to open a page of the console.
 	OfferConsole(page string)
+	// OpenURL shows a page in the owner's browser.
+	OpenURL(url string) error
 }
 
 // Desktop is a system with a menu bar. It does as it is told, and decides nothing.
