@@ -43,8 +43,11 @@ func Notices(cards []wire.Card) []platform.Notice {
 			ID: card.PendingID, Thread: card.AgentID, Title: card.AgentID + " is asking", Body: card.PendingNarration[0].NotificationLine,
 			Silent: i > 0,
 		}
-		if card.Kind == wire.CardChange {
+		switch card.Kind {
+		case wire.CardChange:
 			n.Title = "Was this you?"
+		case wire.CardServer:
+			n.Title = "A server has changed"
 		}
 		if !card.OneLine {
 			n.Buttons = []platform.Button{{ID: detailsButton, Title: "Review…"}}

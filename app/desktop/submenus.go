@@ -41,7 +41,7 @@ func grouped(grants []wire.StandingGrant) []*grantGroup {
 	var groups []*grantGroup
 	byTerms := map[terms]*grantGroup{}
 	for _, g := range grants {
-		source, _, _ := strings.Cut(g.CapabilityID, ".")
+		source, _ := wire.SplitID(g.CapabilityID)
 		key := terms{g.AgentID, source, g.Constraint.Key(), g.ExpiresAt}
 		if byTerms[key] == nil {
 			byTerms[key] = &grantGroup{StandingGrant: g}

@@ -229,5 +229,8 @@ func (r *refusalError) Error() string {
 	if r.reply.Error.Code == wire.TokenRevoked {
 		return "The owner revoked this access, so the call was stopped. If you still need it, run the command again to ask."
 	}
+	if text, ok := textOf(r.reply.MCPResult); ok || r.reply.MCPResult != nil {
+		return "The tool reported a failure:\n" + cmp.Or(text, string(r.reply.MCPResult))
+	}
 	return strings.TrimSpace(r.reply.Error.Message + "\n" + r.reply.Error.Detail.Stderr + r.reply.Error.Detail.Body)
 }

@@ -46,10 +46,11 @@ func (l *launcher) saveResult(ctx context.Context, agent *client.Agent, reply wi
 	if reply.Artifact != nil {
 		return agent.SaveArtifact(ctx, reply.Artifact.ID, l.save)
 	}
-	if text, err := jsontext.AppendUnquote(nil, reply.Output); err == nil {
+	output := outputOf(reply)
+	if text, err := jsontext.AppendUnquote(nil, output); err == nil {
 		return client.Save(bytes.NewReader(text), wire.MediaText, l.save)
 	}
-	return client.Save(bytes.NewReader(reply.Output), wire.MediaJSON, l.save)
+	return client.Save(bytes.NewReader(output), wire.MediaJSON, l.save)
 }
 
 func (l *launcher) collect(ctx context.Context, agent *client.Agent, runID string) error {

@@ -81,13 +81,14 @@ func (l *launcher) answer(reply any, err error, text string) error {
 
 func (l *launcher) showResult(reply wire.InvokeReply) error {
 	var text string
-	switch {
-	case l.json:
+	if l.json {
 		return showJSON(reply)
-	case reply.Output.Kind() == '"' && json.Unmarshal(reply.Output, &text) == nil:
+	}
+	switch output := outputOf(reply); {
+	case output.Kind() == '"' && json.Unmarshal(output, &text) == nil:
 		return show(text)
 	default:
-		return showJSON(reply.Output)
+		return showJSON(output)
 	}
 }
 

@@ -44,7 +44,7 @@ func (f *sourceFlags) approval() wire.SourceApproval {
 
 // route returns base with the fields that the flags set. folder, if not nil, goes to the
 // kind's field for a path. An empty value takes a field out.
-func (f *sourceFlags) route(cmd *cobra.Command, kind wire.Connector, base jsontext.Value, folder *string) (jsontext.Value, error) {
+func (f *sourceFlags) route(cmd *cobra.Command, kind wire.Connector, base jsontext.Value, folder *string, server *serverFlags) (jsontext.Value, error) {
 	settings := slices.Clone(f.fields)
 	if cmd.Flags().Changed("show-hidden") {
 		settings = append(settings, "showHidden="+strconv.FormatBool(f.showHidden))
@@ -60,6 +60,9 @@ func (f *sourceFlags) route(cmd *cobra.Command, kind wire.Connector, base jsonte
 	for name, value := range wire.Members(base) {
 		route[name] = value.Clone()
 	}
+	if err := server.apply(cmd, route); err != nil {
+		return nil, err
+	}
 	for _, setting := range settings {
 		name, text, isPair := strings.Cut(setting, "=")
 		i := slices.IndexFunc(kind.Fields, func(field wire.Field) bool { return field.Name == name })
@@ -74,6 +77,10 @@ func (f *sourceFlags) route(cmd *cobra.Command, kind wire.Connector, base jsonte
 		case kind.Fields[i].Type == "boolean":
 			if route[name], err = strconv.ParseBool(text); err != nil {
 				err = usageError(name + " must be true or false")
+			}
+		case kind.Fields[i].Type == "number":
+			if route[name], err = strconv.Atoi(text); err != nil {
+				err = usageError(name + " must be a whole number")
 			}
 		default:
 			route[name] = text
@@ -163,7 +170,7 @@ func (a *addition) config(ctx context.Context, cmd *cobra.Command, owner client.
 		folder = &args[0]
 	}
 	config.ID, config.Label, config.SecretRef, config.Approval = cmp.Or(a.id, config.ID), cmp.Or(a.label, config.Label), a.secret, a.approval()
-	config.Route, err = a.route(cmd, kind, config.Route, folder)
+	config.Route, err = a.route(cmd, kind, config.Route, folder, &serverFlags{})
 	return config, err
 }
 

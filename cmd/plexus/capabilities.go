@@ -34,17 +34,19 @@ func idsOf(all wire.Entries) []string {
 // expand replaces each source's id with its capabilities among known. Any other name
 // stays, for the gateway to take or to name as a typo.
 func expand(known, named []string) []string {
+	of := func(source string) []string {
+		return slices.DeleteFunc(slices.Clone(known), func(id string) bool { return !strings.HasPrefix(id, catalog.Prefix(source)) })
+	}
 	var ids []string
 	for _, name := range named {
-		before := len(ids)
-		for _, id := range known {
-			if id == name || (!slices.Contains(known, name) && strings.HasPrefix(id, catalog.Prefix(name))) {
-				ids = append(ids, id)
-			}
+		found := of(name)
+		if len(found) == 0 {
+			found = of(wire.MCPSource(name))
 		}
-		if len(ids) == before {
-			ids = append(ids, name)
+		if len(found) == 0 || slices.Contains(known, name) {
+			found = []string{name}
 		}
+		ids = append(ids, found...)
 	}
 	slices.Sort(ids)
 	return slices.Compact(ids)

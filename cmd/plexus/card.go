@@ -13,7 +13,11 @@ import (
 // showCard prints all of a card. Each line of an agent's own text stands behind a
 // bar, so that none can pass for one of Plexus.
 func (s *screen) showCard(card wire.Card) {
-	s.sayIn(faint, "%s, asked at %s, waits for another %s", card.PendingID, when(card.CreatedAt), timeLeft(card.ExpiresAt))
+	waits := "until you answer"
+	if !card.ExpiresAt.IsZero() {
+		waits = "for another " + timeLeft(card.ExpiresAt)
+	}
+	s.sayIn(faint, "%s, asked at %s, waits %s", card.PendingID, when(card.CreatedAt), waits)
 	for _, n := range card.PendingNarration {
 		s.sayIn(bold, "%s", n.Summary)
 		if n.ID != "" {
@@ -21,6 +25,10 @@ func (s *screen) showCard(card wire.Card) {
 		}
 	}
 	s.quote(strings.Join(card.Terms, "\n"), plainLine)
+	for _, revision := range card.Revisions {
+		s.say("%s", revision)
+		s.quote(revision.Diff, diffLine)
+	}
 	if card.AgentPurpose != "" {
 		s.say("Why, in its own words:")
 		s.quote(card.AgentPurpose, plainLine)
@@ -117,7 +125,7 @@ func (s *screen) showAnswered(answered wire.Answered) {
 	s.say("Approved.")
 	s.showGranted(answered.Granted)
 	if len(answered.Registered) > 0 {
-		s.say("  installed: %s", join(answered.Registered, ", "))
+		s.say("  %s: %s", map[bool]string{false: "installed", true: "accepted"}[answered.Kind == wire.CardServer], join(answered.Registered, ", "))
 	}
 	if answered.BundleID != "" {
 		s.say("  End it all with: plexus bundle revoke %s", answered.BundleID)

@@ -114,6 +114,7 @@ Beside the Plexus app, this only waits for your answer there.`,
 	cmd.Flags().StringVar(&answer.Confirm, "confirm", "", "with --folder, repeat the `source` to stop the asking for calls that run code")
 	cmd.Flags().BoolVar(&answer.Keep, "keep", false, "keep an extension beyond the next restart")
 	cmd.Flags().BoolVar(&answer.AcceptVerbs, "accept-verbs", false, "take an extension's word that its programs only read or write")
+	addVerbsFlag(cmd, &answer.Verbs)
 	cmd.MarkFlagsMutuallyExclusive("once", "for")
 	cmd.MarkFlagsMutuallyExclusive("once", "folder")
 	return cmd

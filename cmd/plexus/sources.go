@@ -32,6 +32,7 @@ func (c *cli) sources() *cobra.Command {
 		onOne(c, "sources remove SOURCE", "papers", "Remove a source and its grants; its files stay", sourceNames,
 			client.Owner.RemoveSource, "is removed. Its files were not touched."),
 	)
+	cmd.AddCommand(c.serverCommands()...)
 	return cmd
 }
 
@@ -53,6 +54,7 @@ func (c *cli) showSources(sources []wire.Source) {
 		})
 	for _, s := range sources {
 		c.showHealth(s.ID, s.Health)
+		c.showPins(s)
 	}
 }
 
@@ -93,33 +95,39 @@ func (c *cli) discover() *cobra.Command {
 
 func targetOf(s wire.SourceConfig) string {
 	var service struct {
-		BaseURL string `json:"baseUrl"`
+		BaseURL string   `json:"baseUrl"`
+		URL     string   `json:"url"`
+		Command string   `json:"command"`
+		Args    []string `json:"args"`
 	}
 	_ = wire.Decode(s.Route, &service) // most kinds have none
-	return cmp.Or(workspace.RouteOf(wire.Source{SourceConfig: s}).Path, service.BaseURL, s.Kind)
+	return cmp.Or(workspace.RouteOf(wire.Source{SourceConfig: s}).Path, service.BaseURL, service.URL,
+		join(append([]string{service.Command}, service.Args...), " "), s.Kind)
 }
 
 func (c *cli) setSource() *cobra.Command {
 	var path string
 	var f sourceFlags
+	var server serverFlags
 	cmd := &cobra.Command{
 		Use:   "set SOURCE",
 		Short: "Change a source; a new path, field or secret, or --ask, ends its grants",
 		Example: `  plexus sources set workspace --path ~/Documents/Notes
   plexus sources set workspace --show-hidden=false
-  plexus sources set obsidian-rest --set baseUrl=https://127.0.0.1:27125`,
+  plexus sources set obsidian-rest --set baseUrl=https://127.0.0.1:27125
+  plexus sources set mcp:tracker --verb list_issues=read --prefix ""`,
 		Args: cobra.ExactArgs(1), ValidArgsFunction: byPosition(sourceNames, cobra.NoFileCompletions),
 	}
 	given := cmd.Flags().Changed
 	cmd.RunE = c.asOwner(func(ctx context.Context, owner client.Owner, args []string) error {
-		change := wire.SourceChange{Label: f.label, SecretRef: f.secret}
+		change := wire.SourceChange{Label: f.label, SecretRef: f.secret, Verbs: server.verbs}
 		if given("ask") {
 			change.Approval = f.approval()
 		}
-		if given("path") || given("show-hidden") || given("set") {
+		if given("path") || given("show-hidden") || given("set") || server.changeRoute(cmd) {
 			s, kind, err := findSource(ctx, owner, args[0])
 			if err == nil {
-				change.Route, err = f.route(cmd, kind, s.Route, map[bool]*string{true: &path}[given("path")])
+				change.Route, err = f.route(cmd, kind, s.Route, map[bool]*string{true: &path}[given("path")], &server)
 			}
 			if err != nil {
 				return err
@@ -131,7 +139,8 @@ func (c *cli) setSource() *cobra.Command {
 	cmd.Flags().StringVar(&path, "path", "", "point it at this `folder`")
 	completeFlag(cmd, "path", folderNames)
 	f.addTo(cmd)
-	cmd.MarkFlagsOneRequired("path", "label", "show-hidden", "ask", "set", "secret")
+	server.addTo(cmd)
+	cmd.MarkFlagsOneRequired("path", "label", "show-hidden", "ask", "set", "secret", "env", "header", "prefix", "shared", "verb")
 	return cmd
 }
 
@@ -139,7 +148,10 @@ func findSource(ctx context.Context, owner client.Owner, id string) (wire.Source
 	list, err := owner.Sources(ctx)
 	i := slices.IndexFunc(list.Sources, func(s wire.Source) bool { return s.ID == id && s.Kind != wire.ExtensionKind })
 	if i < 0 {
-		return wire.Source{}, wire.Connector{}, cmp.Or(err, fmt.Errorf("there is no source %q with fields to set. See: plexus sources", id))
+		i = slices.IndexFunc(list.Sources, func(s wire.Source) bool { return s.ID == wire.MCPSource(id) })
+	}
+	if i < 0 {
+		return wire.Source{}, wire.Connector{}, cmp.Or(err, fmt.Errorf("there is no source %q, extensions aside. See: plexus sources", id))
 	}
 	kind, err := findKind(ctx, owner, list.Sources[i].Kind)
 	return list.Sources[i], kind, err

@@ -205,6 +205,21 @@ func (o Owner) RemoveSource(ctx context.Context, id string) (wire.SourceChanged,
 	return send[wire.SourceChanged](ctx, o.request(http.MethodDelete, sourcePath(id), nil))
 }
 
+// GiveSource gives agents all of a source, as connecting them would.
+func (o Owner) GiveSource(ctx context.Context, id string, agents []string) (wire.Done, error) {
+	return post[wire.Done](ctx, o, sourcePath(id)+"/give", wire.SourceGift{Agents: agents})
+}
+
+// ScanSource asks an MCP server what it has now.
+func (o Owner) ScanSource(ctx context.Context, id string) (wire.SourceChanged, error) {
+	return post[wire.SourceChanged](ctx, o, sourcePath(id)+"/scan", nil)
+}
+
+// SourceLog returns the log of an MCP server.
+func (o Owner) SourceLog(ctx context.Context, id string) (wire.SourceLog, error) {
+	return get[wire.SourceLog](ctx, o, sourcePath(id)+"/log")
+}
+
 func sourcePath(id string) string { return "sources/" + url.PathEscape(id) }
 
 // Watch calls changed at once, and then whenever the gateway's state changes. It

@@ -66,6 +66,9 @@ func (con *Console) answer(c *gin.Context) {
 		if choice.Answer.Action == wire.ActionDeny {
 			choice.Answer.Reason = page.Reason
 		}
+		if card.Kind == wire.CardServer && choice.Answer.Action == wire.ActionApprove {
+			choice.Answer.Verbs = postedVerbs(c)
+		}
 		if choice.Answer.Confirm != "" && c.PostForm("confirm") == "" {
 			page.Problem = "To stop the asking for calls that run code, tick the box as well."
 			break
@@ -79,6 +82,18 @@ func (con *Console) answer(c *gin.Context) {
 		page.Problem = err.Error()
 	}
 	con.showCardWith(c, page)
+}
+
+func postedVerbs(c *gin.Context) map[string]wire.Verb {
+	verbs := map[string]wire.Verb{}
+	for field := range c.Request.PostForm {
+		if tool, ok := strings.CutPrefix(field, "verb:"); ok {
+			var verb wire.Verb
+			_ = verb.UnmarshalText([]byte(c.PostForm(field))) // no verb is refused with the answer
+			verbs[tool] = verb
+		}
+	}
+	return verbs
 }
 
 func (con *Console) showReview(c *gin.Context) {

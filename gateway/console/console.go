@@ -109,6 +109,7 @@ func (con *Console) Offer(page string) {
 var pages = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"text": plain.Escape, "join": strings.Join, "diff": diffBlocks, "json": indented, "sentence": plain.Sentence,
+		"verbs": func() []wire.Verb { return wire.Verbs },
 		"clock": func(t wire.Time) string { return t.Std().Local().Format("15:04") },
 	}).ParseFS(files, "pages/*.html"))
 })

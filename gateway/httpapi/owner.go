@@ -66,6 +66,7 @@ func (s *server) routeSources(r *gin.RouterGroup) {
 	r.POST("sources", changes(s, byBody(m.AddSource)))
 	r.POST("sources/:id/reconfigure", changes(s, func(c call, req wire.SourceChange) (change, error) { return m.ReconfigureSource(c.id(), req) }))
 	r.POST("sources/:id/enable", changes(s, byID(m.EnableSource)))
+	r.POST("sources/:id/give", changes(s, func(c call, req wire.SourceGift) (*manage.Change[wire.Done], error) { return m.GiveSource(c.id(), req) }))
 	r.POST("sources/:id/scan", changes(s, byID(m.Rescan)))
 	r.GET("sources/:id/log", changes(s, byID(m.SourceLog)))
 	r.POST("sources/:id/disable", narrows(s, byID(m.DisableSource)))

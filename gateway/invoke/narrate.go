@@ -14,20 +14,21 @@ import (
 // has room for who asks and for what.
 const (
 	maxLineLabel     = 24
+	maxQuotedLabel   = 120
 	minLineTarget    = 16
 	maxSummaryTarget = 300
 )
 
 // narrate writes the gateway's account of one request. None of it is the agent's
-// own wording, except the target and an extension's label, which are quoted.
+// own wording, except the target and the label of an extension or a server, which are quoted.
 func narrate(agent string, ask ask, seen sighting, window wire.TrustWindow) wire.Narration {
 	view := ask.Entry.View()
 	n := wire.Narration{
 		ID: view.ID, Verbs: view.Grants, Provenance: view.Provenance, Sensitivity: view.Sensitivity, DefaultTrustWindow: window,
 	}
 	label := ask.Entry.Source.Config.Label
-	if view.Provenance == wire.Extension {
-		view.Label = "“" + unquotable.Replace(view.Label) + "”"
+	if view.Provenance == wire.Extension || view.MCP != nil {
+		view.Label = "“" + unquotable.Replace(plain.Line(view.Label, maxQuotedLabel)) + "”"
 	}
 	switch {
 	case seen.named != "":

@@ -122,7 +122,7 @@ func (m *Manager) ListExtensions() wire.Extensions {
 			continue
 		}
 		mounted := state.Catalog.Source(record.ID)
-		view := sourceView(*record, mounted)
+		view := m.sourceView(*record, mounted)
 		line := wire.InstalledExtension{
 			Source: record.ID, Label: record.Label, Enabled: view.Enabled, Agent: record.Author, Health: view.Health,
 			Registered: view.Capabilities, Manifest: storedOf(record.SourceConfig).Manifest,

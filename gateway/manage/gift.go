@@ -42,3 +42,20 @@ func (g gift) give(tx *authority.Tx) error {
 	}
 	return nil
 }
+
+// GiveSource gives agents a source that is there already, with the verbs that were shown.
+func (m *Manager) GiveSource(id string, req wire.SourceGift) (*Change[wire.Done], error) {
+	record, err := m.findSource(id)
+	if err != nil {
+		return nil, err
+	}
+	g, err := m.planGift(req.Agents, m.Authority.State().Catalog, record.ID)
+	return atOnce(func() (wire.Done, error) {
+		return done(m.Authority.Widen, func(tx *authority.Tx) (string, error) {
+			if tx.Base().Source(record.ID) != record {
+				return "", changedMeanwhile(record.ID)
+			}
+			return "", g.give(tx)
+		})
+	}).titled("give agents the source "+record.ID, g.terms...), err
+}

@@ -26,21 +26,28 @@ type review struct {
 	heirs   []string
 }
 
-func reviews(state *authority.State) (all []review) {
+// reviewOf returns nil for a source that has no card.
+func reviewOf(state *authority.State, record *authority.SourceRecord) *review {
+	mounted := state.Catalog.Source(record.ID)
+	if record.Pins == nil || !record.Pins.Asking || mounted == nil || mounted.Lister() == nil {
+		return nil
+	}
+	r := &review{record: record, mounted: mounted, heirs: state.Heirs(mounted)}
+	var shown strings.Builder
+	fmt.Fprintln(&shown, record.ID, mounted.Pin(), record.Pins.Since, r.heirs)
+	for _, diff := range record.Pins.Differences() {
+		pin := cmp.Or(diff.New, diff.Old)
+		fmt.Fprintf(&shown, "%t %q %s\n", diff.New == nil, pin.Verb, []byte(pin.Raw))
+	}
+	r.id = "pend_" + keyring.Fingerprint(shown.String())[:24]
+	return r
+}
+
+func reviews(state *authority.State) (all []*review) {
 	for _, record := range state.Sources() {
-		mounted := state.Catalog.Source(record.ID)
-		if record.Pins == nil || !record.Pins.Asking || mounted == nil || mounted.Lister() == nil {
-			continue
+		if r := reviewOf(state, record); r != nil {
+			all = append(all, r)
 		}
-		r := review{record: record, mounted: mounted, heirs: state.Heirs(mounted)}
-		var shown strings.Builder
-		fmt.Fprintln(&shown, record.ID, mounted.Pin(), record.Pins.Since, r.heirs)
-		for _, diff := range record.Pins.Differences() {
-			pin := cmp.Or(diff.New, diff.Old)
-			fmt.Fprintf(&shown, "%t %q %s\n", diff.New == nil, pin.Verb, []byte(pin.Raw))
-		}
-		r.id = "pend_" + keyring.Fingerprint(shown.String())[:24]
-		all = append(all, r)
 	}
 	return all
 }
@@ -48,7 +55,7 @@ func reviews(state *authority.State) (all []review) {
 func (m *Manager) findReview(id string) *review {
 	for _, r := range reviews(m.Authority.State()) {
 		if r.id == id {
-			return &r
+			return r
 		}
 	}
 	return nil
@@ -79,7 +86,7 @@ func summary(pins *catalog.Pins) string {
 	return cmp.Or(strings.Join(parts, ", "), "as accepted")
 }
 
-func (r review) card(sight Sight) wire.Card {
+func (r *review) card(sight Sight) wire.Card {
 	line := fmt.Sprintf("The server %s has changed what it offers: %s", r.record.ID, summary(r.record.Pins))
 	card := wire.Card{
 		PendingID: r.id, Kind: wire.CardServer, State: wire.StatePending, CreatedAt: r.record.Pins.Since,
@@ -111,7 +118,7 @@ func (r review) card(sight Sight) wire.Card {
 }
 
 // ids returns that of the entry which each difference is about.
-func (r review) ids(diffs []catalog.Difference) []string {
+func (r *review) ids(diffs []catalog.Difference) []string {
 	definitions := make([]wire.Definition, len(diffs))
 	for i, diff := range diffs {
 		definitions[i] = cmp.Or(diff.New, diff.Old).Definition

@@ -18,7 +18,7 @@ func (m *Manager) Sources() wire.Sources {
 	state := m.Authority.State()
 	var list wire.Sources
 	for _, record := range state.Sources() {
-		list.Sources = append(list.Sources, sourceView(*record, state.Catalog.Source(record.ID)))
+		list.Sources = append(list.Sources, m.sourceView(*record, state.Catalog.Source(record.ID)))
 	}
 	return list
 }
@@ -49,13 +49,16 @@ func (m *Manager) probeAll(ctx context.Context) <-chan struct{} {
 	return done
 }
 
-func sourceView(record authority.SourceRecord, mounted *catalog.Source) wire.Source {
+func (m *Manager) sourceView(record authority.SourceRecord, mounted *catalog.Source) wire.Source {
 	view := wire.Source{SourceConfig: record.SourceConfig, Enabled: !record.Disabled, Agent: record.Author, Health: wire.Health{Status: wire.HealthUnknown}}
 	if record.Kind == wire.ExtensionKind {
 		view.Route = nil // a whole manifest, which the list of extensions has
 	}
 	if record.Pins != nil {
 		view.Waiting, view.Withheld = len(record.Pins.Waiting), record.Pins.Withheld
+	}
+	if r := reviewOf(m.Authority.State(), &record); r != nil {
+		view.PendingID = r.id
 	}
 	if mounted != nil {
 		view.Health, view.Capabilities = mounted.Health(), mounted.IDs()
@@ -213,6 +216,6 @@ func changedMeanwhile(source string) error {
 }
 
 func (m *Manager) changed(record authority.SourceRecord, mounted *catalog.Source) wire.SourceChanged {
-	view := sourceView(record, mounted)
+	view := m.sourceView(record, mounted)
 	return wire.SourceChanged{OK: true, Source: view, Registered: view.Capabilities, Revision: m.Authority.State().Generation}
 }

@@ -98,12 +98,21 @@ func (c *Card) AtFloor() bool {
 	})
 }
 
+// SplitID cuts an id after its source's part, as far as the id alone tells.
+func SplitID(id string) (source, name string) {
+	source, name, _ = strings.Cut(id, ".")
+	if server, rest, ok := strings.Cut(name, "."); ok && source == MCPKind {
+		return MCPSource(server), rest
+	}
+	return source, name
+}
+
 // BySource shortens a list of ids: "notes: list, read; mail: search".
 func BySource(ids []string) string {
 	var text strings.Builder
 	previous := ""
 	for _, id := range slices.Sorted(slices.Values(ids)) {
-		source, name, _ := strings.Cut(id, ".")
+		source, name := SplitID(id)
 		switch previous {
 		case source:
 			text.WriteString(", " + name)

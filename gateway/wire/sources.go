@@ -69,6 +69,11 @@ type SourceRequest struct {
 	Verbs map[string]Verb `json:"verbs,omitempty"`
 }
 
+// SourceGift is the body of POST sources/:id/give.
+type SourceGift struct {
+	Agents []string `json:"agents"`
+}
+
 // Discovered answers GET sources/discover: what is installed, ready to be added.
 type Discovered struct {
 	Sources []SourceConfig `json:"sources"`
@@ -85,8 +90,10 @@ type Source struct {
 	Health       Health   `json:"health"`
 	Capabilities []string `json:"capabilities"`
 	// Waiting counts what an MCP server lists that the owner has not accepted.
-	Waiting  int        `json:"waiting,omitzero"`
-	Withheld []Withheld `json:"withheld,omitempty"`
+	Waiting int `json:"waiting,omitzero"`
+	// PendingID is that of the card which shows them, while there is one.
+	PendingID string     `json:"pendingId,omitzero"`
+	Withheld  []Withheld `json:"withheld,omitempty"`
 }
 
 // Sources answers GET sources.
