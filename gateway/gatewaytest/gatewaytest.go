@@ -18,6 +18,7 @@ import (
 	"plexus/gateway"
 	"plexus/gateway/authority"
 	"plexus/gateway/client"
+	"plexus/gateway/manage"
 	"plexus/gateway/platform"
 	"plexus/gateway/platform/stub"
 	"plexus/gateway/source"
@@ -104,8 +105,11 @@ func (g *Gateway) Sleep(d time.Duration) { g.skipped.Add(int64(d)) }
 // Expire does what the gateway's timer would after a [Gateway.Sleep].
 func (g *Gateway) Expire() {
 	g.T.Helper()
-	require.NoError(g.T, g.running.Manager.Authority.Expire())
+	require.NoError(g.T, g.Manager().Authority.Expire())
 }
+
+// Manager returns the running gateway's, for what no route shows.
+func (g *Gateway) Manager() *manage.Manager { return g.running.Manager }
 
 // Path returns the path of a file in the state folder.
 func (g *Gateway) Path(name string) string { return filepath.Join(string(g.Home), name) }

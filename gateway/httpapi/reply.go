@@ -65,7 +65,11 @@ func writeInvokeReply(w http.ResponseWriter, reply *wire.InvokeReply) {
 		// The output is JSON already, and the encoder would parse it once more.
 		buffer, _ := replyBuffers.Get().(*[]byte)
 		b, _ := jsontext.AppendQuote(append((*buffer)[:0], `{"id":`...), reply.ID)
-		b = append(append(b, `,"ok":true,"output":`...), reply.Output...)
+		if reply.MCPResult != nil {
+			b = append(append(b, `,"ok":true,"mcpResult":`...), reply.MCPResult...)
+		} else {
+			b = append(append(b, `,"ok":true,"output":`...), reply.Output...)
+		}
 		b = append(append(append(b, `,"auditId":"`...), reply.AuditID...), "\"}\n"...)
 		write(w, http.StatusOK, b)
 		if cap(b) <= smallReply {
