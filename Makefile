@@ -50,7 +50,7 @@ clean:
 lint: $(LINTER) $(ACTIONLINT) ## Lint and type-check all code and scripts, for Linux and macOS
 	GOOS=linux $(LINTER) run
 	GOOS=darwin GOARCH=arm64 CGO_ENABLED=0 $(LINTER) run
-	shellcheck .ci/run packaging/*.sh
+	shellcheck .ci/run packaging/*.sh gateway/integration/templates/install.sh
 	$(ACTIONLINT)
 	npx --yes --package typescript@5.9.3 tsc --allowJs --checkJs --noEmit --strict --target es2022 --module es2022 \
 		--moduleDetection force gateway/console/static/console.js

@@ -23,6 +23,7 @@ import (
 	"plexus/gateway/events"
 	"plexus/gateway/extension"
 	"plexus/gateway/httpapi"
+	"plexus/gateway/integration"
 	"plexus/gateway/invoke"
 	"plexus/gateway/manage"
 	"plexus/gateway/platform"
@@ -55,6 +56,8 @@ type Config struct {
 	Desktop platform.Attendant
 	// SetUpAgent installs and enrolls an agent's launcher for the console.
 	SetUpAgent console.SetUp
+	// Engine is the path of plexus-agent, which agents fetch for their plugins.
+	Engine string
 	// OnRequest, if not nil, is called as each request arrives.
 	OnRequest func()
 }
@@ -149,7 +152,7 @@ func (g *Gateway) open(ctx context.Context, config Config) error {
 	}
 	g.Console = console.New(g.Manager, config.SetUpAgent)
 	g.prepareServer(ctx, config, httpapi.New(httpapi.Options{
-		Authority: auth, Pipeline: pipeline, Manager: g.Manager, Console: g.Console, Events: bus,
+		Authority: auth, Pipeline: pipeline, Manager: g.Manager, Console: g.Console, Events: bus, Engine: &integration.Engine{Path: config.Engine},
 		BaseURL: g.URL, Now: config.Now, Log: config.Log,
 	}))
 	g.onClose(func() error { pipeline.Close(); return nil })

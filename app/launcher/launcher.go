@@ -43,10 +43,7 @@ func For(agentID, dir string) (Launcher, error) {
 	if agentID == "agent" || agentID == "app" {
 		return Launcher{}, fmt.Errorf("plexus-%s is a part of Plexus itself, so give the agent another name", agentID)
 	}
-	self, err := os.Executable()
-	if err == nil {
-		self, err = filepath.EvalSymlinks(self)
-	}
+	self, err := executable()
 	if err != nil {
 		return Launcher{}, err
 	}
@@ -64,6 +61,23 @@ func For(agentID, dir string) (Launcher, error) {
 		err = fmt.Errorf("%s is in the way and is not a launcher; move it, or give the agent another name", l.Path)
 	}
 	return l, err
+}
+
+func executable() (string, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(self)
+}
+
+// Engine returns where the engine that came with this program should be.
+func Engine() (string, error) {
+	self, err := executable()
+	if err != nil {
+		return "", err
+	}
+	return filepath.Join(Programs(self), engineName), nil
 }
 
 // Programs returns the folder of the command-line programs that came with the

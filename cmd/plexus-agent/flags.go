@@ -9,6 +9,7 @@ import (
 type options struct {
 	url, agent, purpose, input, save              string
 	json, noWait, help, version, allowCrossSource bool
+	reenroll                                      bool
 	// words are the command and its arguments.
 	words []word
 }
@@ -29,7 +30,7 @@ func parseOptions(args []string) (options, error) {
 	values := map[string]*string{"--url": &o.url, "--agent": &o.agent, "--purpose": &o.purpose, "--input": &o.input, "--save": &o.save}
 	switches := map[string]*bool{
 		"--json": &o.json, "--no-wait": &o.noWait, "--help": &o.help, "-h": &o.help, "--version": &o.version,
-		"--allow-cross-source": &o.allowCrossSource,
+		"--allow-cross-source": &o.allowCrossSource, "--reenroll": &o.reenroll,
 	}
 	for literal := false; len(args) > 0; {
 		arg := args[0]

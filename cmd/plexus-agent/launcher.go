@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"plexus/gateway/client"
 	"plexus/gateway/wire"
 )
@@ -51,10 +53,10 @@ func (l *launcher) run(ctx context.Context, args []string) (err error) {
 		return usagef("Give the owner's one-time code: %s enroll CODE", l.name)
 	case command == "list" && len(rest) > 0:
 		return usagef("list takes no arguments. To list a folder, call a capability that %q shows.", l.name+" list")
-	case command == "mcp" && len(rest) > 0:
-		return usagef("mcp takes no arguments. An MCP client starts it, and speaks to it on standard input.")
 	case command == "mcp":
-		return l.mcp(ctx)
+		return l.mcp(ctx, rest)
+	case command == "integration":
+		return l.integration(ctx, rest)
 	}
 	agent, err := l.connect()
 	if err != nil {
@@ -83,7 +85,7 @@ func (l *launcher) run(ctx context.Context, args []string) (err error) {
 }
 
 // ownCommands have no dot, so no capability can have their names.
-var ownCommands = []string{"enroll", "list", "result", "cancel", "bundle", "extension", "mcp"}
+var ownCommands = []string{"enroll", "list", "result", "cancel", "bundle", "extension", "mcp", "integration"}
 
 // patience returns how much longer this run of the program may wait.
 func (l *launcher) patience() time.Duration {
@@ -114,13 +116,32 @@ func (l *launcher) gateway(stored wire.BaseURL) (wire.BaseURL, error) {
 	return base, nil
 }
 
-func (l *launcher) enroll(ctx context.Context, code string) error {
+// openWallet comes before a code is spent.
+func openWallet() (client.Wallet, error) {
 	wallet, err := client.FindWallet()
 	if err == nil {
-		err = wallet.Create() // before the code is spent
+		err = wallet.Create()
+	}
+	if err == nil {
+		err = unix.Access(string(wallet), unix.W_OK)
 	}
 	if err != nil {
-		return fmt.Errorf("there is no place to keep the credential: %w", err)
+		return "", fmt.Errorf("there is no place to keep the credential: %w", err)
+	}
+	return wallet, nil
+}
+
+func keep(wallet client.Wallet, credential client.Credential) error {
+	if err := wallet.Save(credential); err != nil {
+		return fmt.Errorf("the credential could not be kept, so ask the owner for a new code: %w", err)
+	}
+	return nil
+}
+
+func (l *launcher) enroll(ctx context.Context, code string) error {
+	wallet, err := openWallet()
+	if err != nil {
+		return err
 	}
 	named := l.agentID()
 	earlier, _ := wallet.Load(named) // only for its address, if there is one
@@ -132,8 +153,8 @@ func (l *launcher) enroll(ctx context.Context, code string) error {
 	if err != nil {
 		return err
 	}
-	if err := wallet.Save(credential); err != nil {
-		return fmt.Errorf("the credential could not be kept, so ask the owner for a new code: %w", err)
+	if err := keep(wallet, credential); err != nil {
+		return err
 	}
 	next := l.name
 	if named != credential.AgentID {

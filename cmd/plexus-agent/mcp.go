@@ -53,8 +53,14 @@ type bridge struct {
 	giveUp, gaveUp time.Time
 }
 
-func (l *launcher) mcp(ctx context.Context) error {
+func (l *launcher) mcp(ctx context.Context, args []word) error {
 	l.json = false // standard output is the protocol's alone
+	switch {
+	case len(args) > 1 || (len(args) == 1 && args[0].text != "unless-connected"):
+		return usagef("Usage: %s mcp. An MCP client starts it, and speaks to it on standard input.", l.name)
+	case len(args) == 1 && claudeStarts(l.agentID()):
+		return standBy(os.Stdin, os.Stdout)
+	}
 	credential := func() (client.Credential, error) {
 		agent, err := l.connect()
 		return agent.Credential, err

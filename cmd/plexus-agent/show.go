@@ -30,6 +30,8 @@ const usageText = `Use the owner's files and apps through Plexus.
   NAME extension guide        how to turn a program into a capability
   NAME extension check FILE | add FILE | remove SOURCE
   NAME mcp                    be an MCP server on standard input and output
+  NAME integration install [claude-code|codex|other] | remove
+                              install or refresh your plugin; remove it
 
 An ARG is a value, in the order that --help shows, or key=value. After --, every
 ARG is a value. A call that needs approval waits up to 90 seconds for the owner.

@@ -77,7 +77,7 @@ func (c *cli) root() *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"Start:", []*cobra.Command{c.serve(), c.demo(), c.status()}},
-		{"Give access:", []*cobra.Command{c.connect(), c.agents(), c.grants(), c.bundle(), c.expose()}},
+		{"Give access:", []*cobra.Command{c.connect(), c.integration(), c.agents(), c.grants(), c.bundle(), c.expose()}},
 		{"Add what agents can use:", []*cobra.Command{c.sources(), c.extension(), c.secret()}},
 		{"Answer requests:", []*cobra.Command{c.pending(), c.approve(), c.deny(), c.console()}},
 		{"Take it back:", []*cobra.Command{c.revoke(), c.revokeAll(), c.pause(), c.resume(), c.undo(), c.key()}},

@@ -131,6 +131,14 @@ func (a *Authority) Enroll(secret string) (wire.Enrollment, error) {
 	return enrollment, nil
 }
 
+// AgentOfCode returns the agent that a code would enroll, or "".
+func (a *Authority) AgentOfCode(secret string) string {
+	if agent, err := a.State().redeemable(secret, a.opts.Now()); err == nil {
+		return agent
+	}
+	return ""
+}
+
 // redeemable returns the agent whose code secret is, and why it is no good.
 func (s *State) redeemable(secret string, now wire.Time) (string, *wire.Error) {
 	fingerprint := keyring.Fingerprint(secret)

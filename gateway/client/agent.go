@@ -13,8 +13,13 @@ import (
 
 // Enroll redeems a one-time code.
 func Enroll(ctx context.Context, base wire.BaseURL, code string) (Credential, error) {
+	return EnrollAs(ctx, base, "", code)
+}
+
+// EnrollAs is [Enroll] that leaves a code unspent if it is not that agent's.
+func EnrollAs(ctx context.Context, base wire.BaseURL, agentID, code string) (Credential, error) {
 	reply, err := send[wire.Enrollment](ctx, request{
-		base: base, method: http.MethodPost, path: wire.PathEnroll, body: wire.EnrollRequest{Code: code},
+		base: base, method: http.MethodPost, path: wire.PathEnroll, body: wire.EnrollRequest{Code: code, AgentID: agentID},
 	})
 	return Credential{AgentID: reply.AgentID, URL: base, PAT: reply.PAT}, err
 }

@@ -40,6 +40,9 @@ func (s *server) enroll(c *gin.Context) (wire.Enrollment, error) {
 		refusal.Code = wire.Malformed
 		return wire.Enrollment{}, refusal
 	}
+	if owner := s.Authority.AgentOfCode(req.Code); req.AgentID != "" && owner != "" && owner != req.AgentID {
+		return wire.Enrollment{}, wire.Errorf(wire.UnknownCode, "This code is for the agent %s, and was not spent. Ask the owner for your own.", owner)
+	}
 	enrollment, err := s.Authority.Enroll(req.Code)
 	if _, unsaved := errors.AsType[*authority.NotSavedError](err); unsaved || errors.Is(err, authority.ErrNeedsReview) {
 		err = wire.Errorf(wire.PersistFailed, "Plexus could not store the enrollment. The code is still good: tell the owner, then try again.")

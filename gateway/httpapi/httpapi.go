@@ -12,6 +12,7 @@ import (
 	"plexus/gateway/authority"
 	"plexus/gateway/console"
 	"plexus/gateway/events"
+	"plexus/gateway/integration"
 	"plexus/gateway/invoke"
 	"plexus/gateway/manage"
 	"plexus/gateway/wire"
@@ -27,6 +28,7 @@ type Options struct {
 	Manager   *manage.Manager
 	Console   *console.Console
 	Events    *events.Bus
+	Engine    *integration.Engine
 	BaseURL   wire.BaseURL
 	Now       wire.Clock
 	Log       *slog.Logger
@@ -50,6 +52,7 @@ func New(opts Options) http.Handler {
 	s.routeDiscovery(r)
 	s.routeAgents(r)
 	s.routeAuthors(r)
+	s.routeIntegration(r.Group(wire.PathIntegration + "/:id"))
 	s.routeOwner(r.Group(wire.PathOwnerAPI))
 	opts.Console.Route(r.Group(wire.PathConsole), s.streamChanges)
 	return guard(opts.BaseURL, r)

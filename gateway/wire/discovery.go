@@ -75,6 +75,8 @@ type RequestShape[Body any] struct {
 // EnrollRequest redeems a one-time code.
 type EnrollRequest struct {
 	Code string `json:"code"`
+	// AgentID, if set, has another agent's code refused, and left unspent.
+	AgentID string `json:"agentId,omitzero"`
 }
 
 // Enrollment is the only reply that ever holds an agent's PAT.
