@@ -76,14 +76,15 @@ func (l *launcher) installPlugin(ctx context.Context, folder *pluginFolder, host
 	if err != nil {
 		return fmt.Errorf("%s is enrolled, but its plugin is not installed. Run this again, with no code, once this is put right: %w", folder.agentID, err)
 	}
-	text := fmt.Sprintf("The plugin of %s, version %s, is in %s.\n", folder.agentID, plugin.Version, folder.path)
+	var text strings.Builder
+	fmt.Fprintf(&text, "The plugin of %s, version %s, is in %s.\n", folder.agentID, plugin.Version, folder.path)
 	for _, host := range hosts {
-		text += hostCommands[host].label + " has it from its next start.\n"
+		fmt.Fprintf(&text, "%s has it from its next start.\n", hostCommands[host].label)
 	}
 	if len(hosts) == 0 {
-		text += "Give the agent the instructions in " + folder.path + "/AGENTS.md.\n"
+		fmt.Fprintf(&text, "Give the agent the instructions in %s/AGENTS.md.\n", folder.path)
 	}
-	return l.answer(installed{true, folder.agentID, folder.path, plugin.Version, hosts}, nil, text)
+	return l.answer(installed{true, folder.agentID, folder.path, plugin.Version, hosts}, nil, text.String())
 }
 
 // identify returns the agent with a credential that works, and is stored where the plugin's

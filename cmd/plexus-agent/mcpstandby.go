@@ -17,7 +17,8 @@ const rpcNoMethod = -32601
 // would start a plugin's as well, and give the agent every tool twice. Looking at each start
 // is right in whichever order the two come and go.
 func claudeStarts(agentID string) bool {
-	data, _ := os.ReadFile(filepath.Join(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), os.Getenv("HOME")), ".claude.json"))
+	dir := cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), os.Getenv("HOME"))
+	data, _ := os.ReadFile(filepath.Join(dir, ".claude.json")) //nolint:gosec // its user's own file
 	var config struct {
 		Servers map[string]jsontext.Value `json:"mcpServers"`
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
 
 	"plexus/gateway/gatewaytest"
 	"plexus/gateway/wire"
@@ -123,11 +124,11 @@ func TestAPluginIsInstalledRefreshedAndRemoved(t *testing.T) {
 	require.Contains(t, first["helper/plugin/skills/diary-how-to-use/SKILL.md"], launcher+" diary.how-to-use")
 	require.Contains(t, first["helper/AGENTS.md"], "`plexus-helper diary.how-to-use`")
 	require.Contains(t, u.runs(launcher+" diary.how-to-use"), "# Using diary")
-	pat := credential[strings.Index(credential, wire.PATPrefix):][:len(wire.PATPrefix)+16]
+	pat := gjson.Get(credential, "pat").Str
 	for path, content := range first {
 		assert.True(t, strings.HasPrefix(path, "helper/"), "%s was left behind", path)
 		for _, secret := range []string{pat, m.Key, strings.TrimPrefix(code, wire.CodeVariable+"="), u.home.Dir, m.home.Dir} {
-			assert.False(t, strings.Contains(content, secret), "%s holds %s", path, secret)
+			assert.Zero(t, strings.Count(content, secret), "%s holds %s", path, secret)
 		}
 	}
 	refresh := "curl -fsS " + m.URL.At("/integration/helper/install.sh") + " | sh"

@@ -23,7 +23,7 @@ func IntegrationPath(agentID, part string) string {
 // CodeVariable gives the installer a one-time code. An argument would show it to every user.
 const CodeVariable = "PLEXUS_ENROLL_CODE"
 
-// PluginsFolder, in a user's home, has a folder for each agent's plugin.
+// PluginsFolder is in a user's home, and has a folder for each agent's plugin.
 const PluginsFolder = ".plexus-plugins"
 
 // PluginLauncher returns where in its plugin an agent's launcher is.
