@@ -5,6 +5,7 @@ package bridges
 import (
 	"plexus/bridges/command"
 	"plexus/bridges/eventkit"
+	"plexus/bridges/mcp"
 	"plexus/bridges/obsidian"
 	"plexus/bridges/rest"
 	"plexus/bridges/workspace"
@@ -30,5 +31,6 @@ func All() []source.Connector {
 		workspace.VaultConnector,
 		eventkit.Calendar,
 		eventkit.Reminders,
+		mcp.Connector,
 	}
 }

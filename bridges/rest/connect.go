@@ -28,17 +28,20 @@ func (e *connectError) Error() string { return fmt.Sprintf("%s %s", e.to, e.prob
 
 const silent = "does not answer"
 
-func (e *connectError) problem() string {
-	if forbidden, ok := errors.AsType[forbiddenError](e.cause); ok {
+func (e *connectError) problem() string { return Problem(e.cause) }
+
+// Problem words a failure to connect, to follow the name of the host.
+func Problem(cause error) string {
+	if forbidden, ok := errors.AsType[forbiddenError](cause); ok {
 		return forbidden.Error()
 	}
-	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](e.cause); ok {
+	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](cause); ok {
 		return fmt.Sprintf("has a certificate that this machine does not trust (%s)", plain.Line(untrusted.Err.Error(), 120))
 	}
-	if _, ok := errors.AsType[tls.RecordHeaderError](e.cause); ok {
+	if _, ok := errors.AsType[tls.RecordHeaderError](cause); ok {
 		return "does not speak TLS, so its address may need http:// in place of https://"
 	}
-	if _, ok := errors.AsType[*net.DNSError](e.cause); ok {
+	if _, ok := errors.AsType[*net.DNSError](cause); ok {
 		return "is not a host that this machine knows"
 	}
 	return silent
@@ -55,18 +58,22 @@ func (c *Client) unavailable(failed *connectError) error {
 	return source.Unavailable("The service at %v. Nothing was sent; tell the owner.", failed)
 }
 
+func (g guard) dialer(to origin) *net.Dialer {
+	return &net.Dialer{Timeout: connectTimeout, Control: func(_, address string, _ syscall.RawConn) error {
+		addr, err := netip.ParseAddrPort(address)
+		if err != nil {
+			return errSpecial
+		}
+		return g.checkAddress(to, addr)
+	}}
+}
+
 // connect is the one way to a socket. It knows of no proxy.
 func (c *Client) connect(ctx context.Context, to origin, verify func(tls.ConnectionState) error) (*conn, *connectError) {
 	if err := c.guard.checkName(to); err != nil {
 		return nil, &connectError{to, err}
 	}
-	dialer := &net.Dialer{Timeout: connectTimeout, Control: func(_, address string, _ syscall.RawConn) error {
-		addr, err := netip.ParseAddrPort(address)
-		if err != nil {
-			return errSpecial
-		}
-		return c.guard.checkAddress(to, addr)
-	}}
+	dialer := c.guard.dialer(to)
 	dial := dialer.DialContext
 	if to.secure {
 		dial = (&tls.Dialer{NetDialer: dialer, Config: &tls.Config{

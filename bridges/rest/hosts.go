@@ -92,6 +92,17 @@ func (b Base) IsLoopback() bool { return b.isLoopback() }
 // IsSecure reports whether b is reached over TLS.
 func (b Base) IsSecure() bool { return b.secure }
 
+// SameOrigin reports whether b and other have one scheme, host and port.
+func (b Base) SameOrigin(other Base) bool { return b.origin == other.origin }
+
+// Is reports whether b names the gateway at self.
+func (b Base) Is(self wire.BaseURL) bool { return guard{self: portOf(self)}.isSelf(b.origin) }
+
+// Dialer returns one for b's host, which refuses the addresses that no source may call.
+func (b Base) Dialer(self wire.BaseURL) *net.Dialer {
+	return guard{self: portOf(self)}.dialer(b.origin)
+}
+
 // allowance is one entry of allowedHosts. With no port, it allows all.
 type allowance struct {
 	host string

@@ -43,6 +43,8 @@ type Spec struct {
 	Piped bool
 	// Scrub, if not nil, takes secrets out of stderr before that is cut.
 	Scrub func(io.Reader) io.Reader
+	// Stderr, if not nil, is given all of stderr as it comes, scrubbed. It must not block.
+	Stderr io.Writer
 
 	// grace is how long its group has to tidy up, even after it has exited by itself.
 	grace time.Duration
@@ -77,15 +79,15 @@ func New(p platform.Platform, log *slog.Logger) *Starter {
 
 // Start starts a program, whose group is killed when ctx ends. The caller must close it.
 func (s *Starter) Start(ctx context.Context, spec Spec) (*Process, error) {
-	p, err := s.start(ctx, spec)
+	p, err := s.Launch(ctx, spec)
 	if err == nil {
 		p.untie = context.AfterFunc(ctx, p.Kill)
 	}
 	return p, err
 }
 
-// start is [Starter.Start] for a program that outlasts ctx.
-func (s *Starter) start(ctx context.Context, spec Spec) (*Process, error) {
+// Launch is [Starter.Start] for a program that outlasts ctx.
+func (s *Starter) Launch(ctx context.Context, spec Spec) (*Process, error) {
 	env, err := s.login().wait(ctx)
 	if err != nil {
 		return nil, err

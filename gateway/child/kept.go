@@ -14,8 +14,8 @@ import (
 const (
 	firstPause = 100 * time.Millisecond
 	maxPause   = 30 * time.Second
-	// maxWait is the longest pause that a call sits out. During a longer one it is refused.
-	maxWait = time.Second
+	// MaxWait is the longest pause that a call sits out. During a longer one it is refused.
+	MaxWait = time.Second
 )
 
 // ErrSpent is what a call returns if the process that it was given is of no more use, and
@@ -105,16 +105,16 @@ func (k *Kept) acquire(ctx context.Context, spec Spec) (_ *tenure, fresh bool, e
 	}
 	if t := k.current; t != nil && !t.Ended() {
 		t.busy = true
-		t.tail.forget()
+		t.Forget()
 		k.mu.Unlock()
 		return t, false, nil
 	}
 	k.retire()
 	lastExited := k.lastExited
-	starts, pause := k.starts, time.Until(k.started.Add(backOff(k.starts)))
+	starts, pause := k.starts, time.Until(k.started.Add(BackOff(k.starts)))
 	k.mu.Unlock()
 
-	if pause > maxWait {
+	if pause > MaxWait {
 		return nil, false, wire.Errorf(wire.SourceUnavailable, "The program %s has failed %d times in a row. Try again in %v.",
 			spec.name(), starts, pause.Truncate(time.Second)+time.Second)
 	}
@@ -128,7 +128,7 @@ func (k *Kept) acquire(ctx context.Context, spec Spec) (_ *tenure, fresh bool, e
 		case <-ctx.Done():
 		}
 	}
-	p, err := k.starter.start(ctx, spec)
+	p, err := k.starter.Launch(ctx, spec)
 	if err != nil {
 		return nil, false, err
 	}
@@ -139,7 +139,8 @@ func (k *Kept) acquire(ctx context.Context, spec Spec) (_ *tenure, fresh bool, e
 	return k.current, true, nil
 }
 
-func backOff(starts int) time.Duration {
+// BackOff is the pause before the next start, after so many with no good call among them.
+func BackOff(starts int) time.Duration {
 	if starts < 2 {
 		return 0
 	}

@@ -67,6 +67,13 @@ func (i *Input) Taken() (taken bool) {
 	return taken
 }
 
+// Retract closes the pipe of a child that has ended, and returns how many bytes it never read.
+func (i *Input) Retract() int64 {
+	_ = i.Close()                         // it may be closed
+	n, _ := io.Copy(io.Discard, i.theirs) // too low a count errs on the safe side
+	return n
+}
+
 func (i *Input) finish() { _ = i.file.SetWriteDeadline(past) } // it may be closed
 
 // control runs use unless f is closed.

@@ -160,6 +160,9 @@ func (p *Process) readStderr() {
 	if p.spec.Scrub != nil {
 		from = p.spec.Scrub(from)
 	}
+	if p.spec.Stderr != nil {
+		from = io.TeeReader(from, p.spec.Stderr)
+	}
 	if p.tail.fill(from); p.tail.flooded {
 		p.Kill()
 	}

@@ -43,8 +43,10 @@ func (t *tail) fill(from io.Reader) {
 	}
 }
 
-// forget drops what has been read, so that one caller is not shown what another caused.
-func (t *tail) forget() {
+// Forget drops what has been read of stderr, so that one caller is not shown what another
+// caused, and starts its limit anew.
+func (p *Process) Forget() {
+	t := &p.tail
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.end = t.end[:0]

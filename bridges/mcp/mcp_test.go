@@ -1,0 +1,92 @@
+package mcp_test
+
+import (
+	"fmt"
+	"net/http"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"plexus/bridges/mcp"
+	"plexus/gateway/gatewaytest"
+	"plexus/gateway/wire"
+)
+
+func TestMain(m *testing.M) { gatewaytest.Main(m) }
+
+// text is where a tool's one text is in a reply.
+const text = "mcpResult.content.0.text"
+
+// lab is a gateway with one MCP server, mcp:lab, and an agent that may call all of it.
+type lab struct {
+	*gatewaytest.Gateway
+	t     *testing.T
+	ids   []string
+	agent *gatewaytest.Agent
+}
+
+func start(t *testing.T, route string) *lab {
+	t.Helper()
+	return add(t, gatewaytest.Start(t, mcp.Connector), route)
+}
+
+func add(t *testing.T, g *gatewaytest.Gateway, route string) *lab {
+	t.Helper()
+	l := &lab{Gateway: g, t: t, ids: g.AddMCP("lab", route)}
+	l.agent = l.connect("ada")
+	return l
+}
+
+func (l *lab) connect(id string) *gatewaytest.Agent {
+	l.t.Helper()
+	var callable []string
+	for _, id := range l.ids {
+		if id != "mcp.lab.how-to-use" {
+			callable = append(callable, id)
+		}
+	}
+	return l.Connect(id, l.ids...).Trust(callable...)
+}
+
+func (l *lab) call(name, input string) gatewaytest.Reply { return l.agent.Call("mcp.lab."+name, input) }
+
+// everyWay runs a test on the SDK's server over each transport, in each era.
+func everyWay(t *testing.T, test func(t *testing.T, route string)) {
+	for era, options := range map[string][]string{"modern": nil, "legacy": {gatewaytest.MCPLegacy}} {
+		t.Run("stdio "+era, func(t *testing.T) {
+			t.Parallel()
+			test(t, gatewaytest.MCPRoute(t, options...))
+		})
+		t.Run("http "+era, func(t *testing.T) {
+			t.Parallel()
+			test(t, at(gatewaytest.Serve(t, gatewaytest.MCPHandler(options...))))
+		})
+	}
+}
+
+func at(url string) string { return fmt.Sprintf(`{"url":%q}`, url) }
+
+const (
+	readme = "resource.readme-942a6498"
+	note   = "template.notes-id-4c44f6e7"
+)
+
+func TestEachPrimitiveIsCalledAndAnswersAsItsServerDid(t *testing.T) {
+	everyWay(t, func(t *testing.T, route string) {
+		l := start(t, route)
+		assert.Subset(t, l.ids, []string{"mcp.lab.echo", "mcp.lab.prompt.greet", "mcp.lab." + readme, "mcp.lab." + note, "mcp.lab.how-to-use"})
+
+		const arguments = `{"text":"hi","region":"Zürich","id":9007199254740993,"a":1.10}`
+		assert.Contains(t, l.call("echo", arguments).OK().Is(text, "hi").Body, `"structuredContent":`+arguments)
+		l.call("count", `{}`).Is(text, "1")
+		l.call("count", `{}`).Is(text, "2")
+		l.call("prompt.greet", `{"name":"Ada"}`).Is("mcpResult.messages.0.content.text", "Greet Ada")
+		l.call("prompt.greet", `{}`).Refused(http.StatusUnprocessableEntity, wire.SchemaValidation)
+		l.call(readme, `{}`).Is("mcpResult.contents.0.text", "This is test://readme")
+		l.call(note, `{"uri":"test://notes/7"}`).Is("mcpResult.contents.0.text", "This is test://notes/7")
+		l.call(note, `{"uri":"test://readme"}`).Because(wire.ReasonInvalidArguments)
+
+		l.call("fail", `{}`).Refused(http.StatusOK, wire.MCPToolError).Is(text, "It went wrong.")
+		l.call("refuse", `{}`).Says("not today").Is("error.detail.rpc", `{"code":4711,"message":"not today","data":{"retry":9007199254740993}}`)
+	})
+}

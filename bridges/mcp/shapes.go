@@ -1,0 +1,64 @@
+package mcp
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// suspicion is how often a kind of text is a secret, whatever its name.
+type suspicion bool
+
+const (
+	// likely is for variables and headers, and doubtful for arguments and the parts of a URL.
+	likely   suspicion = true
+	doubtful suspicion = false
+)
+
+var (
+	secretName = regexp.MustCompile(`(?i)token|secret|passw|passphrase|credential|authorization|cookie|signature|bearer|(api|access|private)_?key|` +
+		`(^|[^a-z])(key|pat|pass|pwd|auth|sig|jwt)($|[^a-z])`)
+	// aboutSecret ends a name that only speaks of one: TOKEN_FILE, AUTH_MODE.
+	aboutSecret = regexp.MustCompile(`(?i)[_.-](file|path|dir|mode|type|method|name|header|scopes?|env|var)$`)
+
+	// A secret is masked wherever a server says it, which would ruin results if it were one of these.
+	filePath = regexp.MustCompile(`^(~|\.{1,2})?/[^+=]*$`)
+	everyday = regexp.MustCompile(`^(-?[0-9.]{1,11}|[A-Za-z][a-z]{0,7}|[A-Z]{1,8})$`)
+
+	knownKey = regexp.MustCompile(`^(sk-|[sr]k_(live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AKIA|AIza|eyJ)[\w./+=-]{16,}$`)
+	uuid     = regexp.MustCompile(`^(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
+	oneToken = regexp.MustCompile(`^[\w.+=%-]+$`)
+	pieces   = regexp.MustCompile(`[A-Za-z0-9]+`)
+	// wordLike is a word, words in camel case, a number, or something as short as "v4" or "utf8".
+	wordLike = regexp.MustCompile(`^(.{1,6}|[0-9]{1,19}|[A-Z]{1,15}|[A-Z]?[a-z]{1,19}([A-Z][a-z]{2,})*[0-9]{0,4})$`)
+)
+
+func namesSecret(name string) bool {
+	return secretName.MatchString(name) && !aboutSecret.MatchString(name)
+}
+
+func isSecret(name, text string, odds suspicion) bool {
+	text = strings.TrimSpace(text)
+	switch {
+	case everyday.MatchString(text):
+		return false
+	case filePath.MatchString(text):
+		// A key in base64 may start with a slash.
+		first, _, _ := strings.Cut(text[1:], "/")
+		return namesSecret(name) && hasOddPiece(first, 0)
+	case namesSecret(name), knownKey.MatchString(text):
+		return true
+	case odds == likely:
+		return hasOddPiece(text, 0)
+	}
+	return oneToken.MatchString(text) && isRandom(text)
+}
+
+func isRandom(text string) bool { return hasOddPiece(text, 20) }
+
+// hasOddPiece reports a run of at least so many letters and digits that no one would say.
+func hasOddPiece(text string, length int) bool {
+	return slices.ContainsFunc(pieces.FindAllString(text, -1), func(piece string) bool {
+		return len(piece) >= length && !wordLike.MatchString(piece)
+	})
+}

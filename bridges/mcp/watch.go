@@ -1,0 +1,239 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"plexus/gateway/child"
+	"plexus/gateway/source"
+	"plexus/gateway/wire"
+)
+
+const (
+	// maxWatches bounds one actor's on one source.
+	maxWatches = 256
+	// ackPatience is how long a server has to acknowledge a subscription, before it is taken to have.
+	ackPatience = 2 * time.Second
+	// steady is how long a subscription must last for its loss not to count as one of a series.
+	steady = time.Minute
+)
+
+// watch is one agent's wish to hear when a resource changes. It outlasts connections.
+type watch struct {
+	actor, uri string
+	updated    func()
+	stop       context.CancelFunc
+}
+
+// subscription is a watch on one connection.
+type subscription struct {
+	// lost is closed if the server ends it.
+	lost <-chan struct{}
+	end  func()
+}
+
+func (o *offered) watch(ctx context.Context, input jsontext.Value) (any, error) {
+	uri, err := o.uri(input)
+	peer := source.PeerOf(ctx)
+	if err != nil {
+		return nil, err
+	} else if peer.Updated == nil {
+		return nil, source.Invalid("Only an MCP client can watch a resource.")
+	}
+	life, stop := context.WithCancel(o.closed)
+	w := &watch{actor: source.Actor(ctx), uri: uri, updated: peer.Updated, stop: stop}
+	context.AfterFunc(life, func() { o.pool.forget(w) })
+	var first subscription
+	if err = o.pool.remember(w); err == nil {
+		first, err = o.subscribe(ctx, w)
+	}
+	if err != nil {
+		stop()
+		return nil, err
+	}
+	go func() {
+		_ = await(life, peer.Unwatched) // either ends it
+		stop()
+	}()
+	go o.keep(life, w, first)
+	return source.Verbatim{Result: jsontext.Value("{}")}, nil
+}
+
+// keep subscribes again whenever the subscription is lost.
+func (o *offered) keep(life context.Context, w *watch, current subscription) {
+	for losses := 0; ; {
+		since := time.Now()
+		_ = await(life, current.lost) // pause sees the end
+		if current.end(); time.Since(since) > steady {
+			losses = 0
+		}
+		for err := errBroken; err != nil; current, err = o.subscribe(life, w) {
+			if losses++; !pause(life, child.BackOff(losses+1)) {
+				return
+			}
+		}
+		w.updated() // it may have changed meanwhile
+	}
+}
+
+func (o *offered) subscribe(ctx context.Context, w *watch) (s subscription, err error) {
+	err = o.using(ctx, w.actor, false, func(c *conn) (err error) {
+		s, err = c.subscribe(ctx, w)
+		return err
+	})
+	return s, err
+}
+
+func (c *conn) subscribe(ctx context.Context, w *watch) (subscription, error) {
+	if c.can.Resources == nil || !c.can.Resources.Subscribe {
+		return subscription{}, source.Fail(wire.ReasonFailed, "This server does not tell of changes to its resources.")
+	}
+	if !c.isModern() {
+		return c.subscribeLegacy(ctx, w)
+	}
+	c.setWatcher(w, true)
+	r, err := c.listen(ctx, append(appendQuoted([]byte(`"resourceSubscriptions":[`), w.uri), ']'))
+	if err != nil {
+		c.setWatcher(w, false)
+		return subscription{}, err
+	}
+	return subscription{r.done, func() {
+		c.setWatcher(w, false)
+		c.abandon(r)
+	}}, nil
+}
+
+// subscribeLegacy shares one subscription among all the watchers of a URI.
+func (c *conn) subscribeLegacy(ctx context.Context, w *watch) (subscription, error) {
+	set := func(ctx context.Context, watching bool, method string) (err error) {
+		ctx, cancel := context.WithTimeout(ctx, c.server.route.startLimit())
+		defer cancel()
+		c.subscribing.Lock()
+		defer c.subscribing.Unlock()
+		if others := c.setWatcher(w, watching); !others {
+			_, err = c.ask(ctx, &request{method: method, members: appendQuoted([]byte(`"uri":`), w.uri)})
+		}
+		if err != nil {
+			c.setWatcher(w, false)
+		}
+		return err
+	}
+	end := func() { _ = set(c.life, false, "resources/unsubscribe") } // no one hears it any more
+	return subscription{c.gone, end}, set(ctx, true, "resources/subscribe")
+}
+
+// setWatcher reports whether others watch the same URI.
+func (c *conn) setWatcher(w *watch, watching bool) (others bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.watchers, w)
+	for other := range c.watchers {
+		others = others || other.uri == w.uri
+	}
+	if watching {
+		c.watchers[w] = struct{}{}
+	}
+	return others
+}
+
+// updated tells those who watch a resource, or one that it is a part of.
+func (c *conn) updated(uri string) {
+	var tell []func()
+	c.mu.Lock()
+	for w := range c.watchers {
+		if w.uri == uri || strings.HasPrefix(uri, strings.TrimSuffix(w.uri, "/")+"/") {
+			tell = append(tell, w.updated)
+		}
+	}
+	c.mu.Unlock()
+	for _, updated := range tell {
+		updated()
+	}
+}
+
+// listen opens a modern server's stream of notices, and returns once they are sure to come.
+func (c *conn) listen(ctx context.Context, wanted []byte) (*request, error) {
+	acknowledged := make(chan struct{})
+	r := &request{
+		method: "subscriptions/listen", members: append(append([]byte(`"notifications":{`), wanted...), '}'),
+		acknowledged: sync.OnceFunc(func() { close(acknowledged) }),
+	}
+	if err := c.begin(r); err != nil {
+		return nil, err
+	}
+	select {
+	case <-acknowledged:
+	case <-time.After(ackPatience):
+	case <-r.done:
+		return r, r.err
+	case <-ctx.Done():
+		c.abandon(r)
+		return nil, ctx.Err()
+	}
+	return r, nil
+}
+
+// listenForChanges has a modern server tell of changes to its lists, as a legacy one does unasked.
+func (c *conn) listenForChanges() {
+	var wanted []string
+	if c.can.Tools != nil && c.can.Tools.ListChanged {
+		wanted = append(wanted, `"toolsListChanged":true`)
+	}
+	if c.can.Prompts != nil && c.can.Prompts.ListChanged {
+		wanted = append(wanted, `"promptsListChanged":true`)
+	}
+	if c.can.Resources != nil && c.can.Resources.ListChanged {
+		wanted = append(wanted, `"resourcesListChanged":true`)
+	}
+	c.listening.Lock()
+	defer c.listening.Unlock()
+	if !c.isModern() || len(wanted) == 0 || c.hears.Swap(true) {
+		return
+	}
+	r, err := c.listen(c.life, []byte(strings.Join(wanted, ",")))
+	if _, refused := errors.AsType[*rpcError](err); refused || (err == nil && isClosed(r.done)) {
+		return // it has no such stream, and lists are renewed by their age
+	}
+	if err != nil {
+		c.hears.Store(false)
+		return
+	}
+	go func() {
+		<-r.done
+		c.hears.Store(false)
+		c.missedChanges()
+	}()
+}
+
+// missedChanges has the next call list again, as the stream that tells of changes has ended.
+func (c *conn) missedChanges() {
+	c.tools.expire()
+	c.prompts.expire()
+}
+
+func (p *pool) remember(w *watch) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	held := 0
+	for other := range p.watches {
+		if other.actor == w.actor {
+			held++
+		}
+	}
+	if held >= maxWatches {
+		return source.Fail(wire.ReasonTooLarge, "An agent may watch at most %d resources of one server.", maxWatches)
+	}
+	p.watches[w] = struct{}{}
+	return nil
+}
+
+func (p *pool) forget(w *watch) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delete(p.watches, w)
+}
