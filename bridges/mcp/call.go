@@ -11,7 +11,6 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
 
-	"plexus/gateway/plain"
 	"plexus/gateway/source"
 	"plexus/gateway/wire"
 )
@@ -161,7 +160,7 @@ func (c *conn) failed(err error, begun bool) error {
 // explain words a call's failure for the agent.
 func (s *server) explain(err error, changes bool) error {
 	if refused, ok := errors.AsType[*rpcError](err); ok {
-		failure := wire.Errorf(wire.TransportError, "The server refused: %s", plain.Sentence(refused.Error())).Because(wire.ReasonFailed)
+		failure := wire.Errorf(wire.TransportError, "The server refused: %v", refused).Because(wire.ReasonFailed)
 		if len(refused.raw) <= maxRefusalBytes && !wire.DeeperThan(refused.raw, maxDefinitionDepth) {
 			failure.Detail.RPC = refused.raw
 		}

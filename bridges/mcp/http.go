@@ -35,6 +35,8 @@ type remote struct {
 	route   Route
 	origin  rest.Base
 	sockets *http.Transport
+	// signed is sockets, with the token of a sign-in if the server can have one.
+	signed http.RoundTripper
 	// session is set by Connect.
 	session sdk.Connection
 	// life ends every request that is still open when the link is closed.
@@ -61,17 +63,17 @@ type post struct {
 type requestKey struct{}
 
 func (c *conn) dial(route Route, g *greeter) (link, error) {
-	origin, err := originOf(c.server.route.URL)
+	origin, endpoint, err := c.server.endpoint(route)
 	if err != nil {
 		return nil, err
 	}
 	l := &remote{conn: c, greeter: g, route: route, origin: origin}
-	if u, err := url.Parse(route.URL); err != nil || !l.isOwn(u) || route.checkHeaders() != nil {
-		return nil, source.Unavailable("A secret of this server cannot stand in its URL or header. The owner can set it again: one line, and percent-encoded for a URL.")
-	}
 	l.sockets = &http.Transport{
 		DialContext: origin.Dialer(c.server.env.Self).DialContext, ForceAttemptHTTP2: true, TLSHandshakeTimeout: 10 * time.Second,
 		IdleConnTimeout: idleSocket, MaxIdleConnsPerHost: 64, MaxResponseHeaderBytes: 1 << 20,
+	}
+	if l.signed = l.sockets; c.server.CanSignIn() == nil {
+		l.signed = c.server.account.Transport(endpoint, l.sockets)
 	}
 	l.life, l.end = context.WithCancel(context.Background())
 	l.close1 = sync.OnceFunc(l.stop)
@@ -86,15 +88,25 @@ func (c *conn) dial(route Route, g *greeter) (link, error) {
 // is wrapped is not told of the handshake.
 func (l *remote) Connect(context.Context) (sdk.Connection, error) { return l.session, nil }
 
-func (l *remote) isOwn(u *url.URL) bool {
+// endpoint checks a route's URL and headers once their secrets are spelled out.
+func (s *server) endpoint(revealed Route) (rest.Base, *url.URL, error) {
+	origin, _ := originOf(s.route.URL) // nothing is at the zero origin
+	u, err := url.Parse(revealed.URL)
+	if err != nil || !isAt(origin, u) || revealed.checkHeaders() != nil {
+		return origin, nil, source.Unavailable("A secret of this server cannot stand in its URL or header. The owner can set it again: one line, and percent-encoded for a URL.")
+	}
+	return origin, u, nil
+}
+
+func isAt(origin rest.Base, u *url.URL) bool {
 	other, err := rest.ParseBase(u.Scheme + "://" + u.Host)
-	return err == nil && other.SameOrigin(l.origin)
+	return err == nil && other.SameOrigin(origin)
 }
 
 // checkRedirect follows only what repeats the request at the server's own origin, so that no
 // header, token or argument reaches another. Any other redirect is the answer.
 func (l *remote) checkRedirect(next *http.Request, via []*http.Request) error {
-	if len(via) > maxRedirects || next.Method != via[0].Method || !l.isOwn(next.URL) {
+	if len(via) > maxRedirects || next.Method != via[0].Method || !isAt(l.origin, next.URL) {
 		return http.ErrUseLastResponse
 	}
 	return nil

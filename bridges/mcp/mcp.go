@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/time/rate"
 
+	"plexus/bridges/mcp/oauth"
 	"plexus/gateway/source"
 	"plexus/gateway/wire"
 )
@@ -36,6 +37,7 @@ type server struct {
 	target  []byte
 	journal journal
 	pool    pool
+	account *oauth.Account
 	// closed is done once the source is.
 	closed context.Context //nolint:containedctx // it is a lifetime, which connections share
 	close  context.CancelFunc
@@ -50,7 +52,7 @@ type server struct {
 }
 
 func open(stored jsontext.Value, env source.Env) (source.Source, error) {
-	s := &server{env: env, rescans: rate.NewLimiter(rate.Every(rescanEvery), rescanBurst)}
+	s := &server{env: env, account: oauth.Open(env), rescans: rate.NewLimiter(rate.Every(rescanEvery), rescanBurst)}
 	if err := wire.DecodeStrict(stored, &s.route); err != nil {
 		return nil, err
 	}
@@ -89,10 +91,11 @@ func (s *server) Probe(ctx context.Context) error {
 // Close ends every connection.
 func (s *server) Close() error {
 	s.close()
+	s.account.Close()
 	return nil
 }
 
 // seeLog ends a message for an agent, who may not be shown what a server printed.
 func (s *server) seeLog() string {
-	return "The owner can see why with: plexus source log " + shortID(s.env)
+	return "The owner can see why with: plexus sources log " + shortID(s.env)
 }

@@ -37,7 +37,7 @@ func (l *remote) RoundTrip(req *http.Request) (*http.Response, error) {
 			req.Header.Set(name, value)
 		}
 	}
-	resp, err := l.sockets.RoundTrip(req)
+	resp, err := l.signed.RoundTrip(req)
 	switch {
 	case err != nil:
 		l.failed(req, r, l.unreached(req, err, connected.Load()))
@@ -109,7 +109,7 @@ func (l *remote) refused(req *http.Request, resp *http.Response, r *request) err
 	failure.Detail.Status = status
 	switch {
 	case status == http.StatusUnauthorized:
-		return &lostError{cause: l.unauthorized()}
+		return &lostError{cause: source.Unavailable("The server does not accept the credential that it is sent (HTTP 401). The owner can set a new one.")}
 	case status < http.StatusBadRequest:
 		failure.Message = "The server redirects to another address, where Plexus does not follow. The owner can make that its URL."
 		return &lostError{cause: failure, seen: status == http.StatusSeeOther}
@@ -136,15 +136,6 @@ var errSessionGone = source.Unavailable("The server has ended the session.")
 func isSessionGone(status int, body []byte) bool {
 	return status == http.StatusNotFound ||
 		(status == http.StatusBadRequest && bytes.Contains(bytes.ToLower(body), []byte("session id")))
-}
-
-func (l *remote) unauthorized() error {
-	for name := range l.route.Headers {
-		if namesSecret(name) {
-			return source.Unavailable("The server does not accept the credential in the header %s (HTTP 401). The owner can set a new one.", name)
-		}
-	}
-	return wire.Errorf(wire.SourceUnavailable, "The server needs the owner to sign in.").Because(wire.ReasonSignIn)
 }
 
 // readWhole takes an answer that is one message.

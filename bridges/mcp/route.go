@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,6 +19,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/net/http/httpguts"
 
+	"plexus/bridges/mcp/oauth"
 	"plexus/bridges/rest"
 	"plexus/gateway/child"
 	"plexus/gateway/secret"
@@ -41,20 +43,13 @@ type Route struct {
 
 	URL     string            `json:"url,omitzero"`
 	Headers map[string]string `json:"headers,omitempty"`
-	OAuth   *OAuth            `json:"oauth,omitzero"`
+	OAuth   oauth.Options     `json:"oauth,omitzero"`
 
 	// Shared has all agents use one connection.
 	Shared bool `json:"shared,omitzero"`
 	// Prefix starts the names that agents see over MCP. Without it, the source's id does.
 	Prefix    *string `json:"prefix,omitzero"`
 	TimeoutMS int64   `json:"timeoutMs,omitzero"`
-}
-
-// OAuth is what a server's sign-in cannot work out by itself.
-type OAuth struct {
-	ClientID     string   `json:"clientId,omitzero"`
-	ClientSecret string   `json:"clientSecret,omitzero"`
-	Scopes       []string `json:"scopes,omitempty"`
 }
 
 func shortID(env source.Env) string { return strings.TrimPrefix(env.ID, wire.MCPKind+":") }
@@ -92,7 +87,7 @@ func configure(given jsontext.Value, env source.Env) (jsontext.Value, error) {
 	case r.Command != "":
 		err = cmp.Or(r.checkReferences(), r.checkProgram())
 	default:
-		err = cmp.Or(r.checkReferences(), r.checkURL(env.Self), r.checkHeaders())
+		err = cmp.Or(r.checkReferences(), r.checkURL(env.Self), r.checkHeaders(), r.OAuth.Check())
 	}
 	if err != nil {
 		return nil, err
@@ -119,7 +114,7 @@ func (r Route) checkProgram() error {
 	isRooted := func(path string) bool { return filepath.IsAbs(path) || strings.HasPrefix(path+"/", "~/") }
 	_, missing := os.Stat(child.Expand(r.Command))
 	switch {
-	case len(r.Headers) > 0 || r.OAuth != nil:
+	case len(r.Headers) > 0 || !reflect.ValueOf(r.OAuth).IsZero():
 		return errors.New(`"headers" and "oauth" go with "url"; a program takes "env"`)
 	case strings.Contains(r.Command+r.Cwd, referenceStart):
 		return errors.New(`"command" and "cwd" cannot hold a secret; "args" and "env" can`)

@@ -39,10 +39,7 @@ func (r Route) rewrite(with func(at place, text string) string) Route {
 	for i, arg := range r.Args {
 		r.Args[i], before = with(place{"args", before}, arg), arg
 	}
-	if r.OAuth != nil {
-		r.OAuth = new(*r.OAuth)
-		r.OAuth.ClientSecret = with(place{"oauth", "client-secret"}, r.OAuth.ClientSecret)
-	}
+	r.OAuth.ClientSecret = with(place{"oauth", "client-secret"}, r.OAuth.ClientSecret)
 	return r
 }
 
