@@ -17,6 +17,7 @@ import (
 	"plexus/gateway/client"
 	"plexus/gateway/gatewaytest"
 	"plexus/gateway/keyring"
+	"plexus/gateway/secret"
 	"plexus/gateway/wire"
 )
 
@@ -206,6 +207,7 @@ func TestTheAppTakesOverFromServeUnderNewKeys(t *testing.T) {
 	helper := served.Connect("helper", "notes.read").Trust("notes.write")
 	helper.Call("notes.write", writeA).OK()
 	served.SetSecret("token", "hunter2")
+	require.NoError(t, secret.In(served.Platform.Secrets()).SignIn("mcp:wiki").Set("hunter2"))
 	m.home = string(served.Home)
 	m.launch()
 	m.item("Why", "Plexus serve is running")

@@ -73,7 +73,12 @@ func (l *remote) failed(req *http.Request, r *request, err error) {
 		} else {
 			err = nil
 		}
-		l.greeter.update(func() { l.greeter.refusal = err })
+		l.greeter.update(func() {
+			// A server that wants a sign-in may refuse the older greeting, which comes next, for its age.
+			if !wire.HasReason(l.greeter.refusal, wire.ReasonSignIn) {
+				l.greeter.refusal = err
+			}
+		})
 	case err == nil:
 		r.post.failure.Store(nil)
 	default:

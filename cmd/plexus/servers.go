@@ -44,6 +44,7 @@ func addVerbsFlag(cmd *cobra.Command, verbs *map[string]wire.Verb) {
 // serverFlags are the parts of an MCP server's route that adding and changing one both take.
 type serverFlags struct {
 	env, headers []string
+	oauth        []string
 	prefix       string
 	shared       bool
 	verbs        map[string]wire.Verb
@@ -52,13 +53,14 @@ type serverFlags struct {
 func (f *serverFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&f.env, "env", nil, "give an MCP server's program `NAME=value`, or with NAME alone the value that it has here")
 	cmd.Flags().StringArrayVar(&f.headers, "header", nil, "send an MCP server this `\"Name: value\"`")
+	cmd.Flags().StringArrayVar(&f.oauth, "oauth", nil, "set a `field=value` of an MCP server's sign-in: "+oauthFields)
 	cmd.Flags().StringVar(&f.prefix, "prefix", "", "start the names of an MCP server's tools with this `word` in place of its id; it may be empty")
 	cmd.Flags().BoolVar(&f.shared, "shared", false, "let all agents use one connection to an MCP server, which may then show one what another did")
 	addVerbsFlag(cmd, &f.verbs)
 }
 
 func (f *serverFlags) changeRoute(cmd *cobra.Command) bool {
-	return slices.ContainsFunc([]string{"env", "header", "prefix", "shared"}, cmd.Flags().Changed)
+	return slices.ContainsFunc([]string{"env", "header", "oauth", "prefix", "shared"}, cmd.Flags().Changed)
 }
 
 // apply sets the fields that the flags give. An empty value takes a variable or a header out.
@@ -85,7 +87,7 @@ func (f *serverFlags) apply(cmd *cobra.Command, route map[string]any) error {
 		}
 		setIn(route, "headers", strings.TrimSpace(name), strings.TrimSpace(value))
 	}
-	return nil
+	return setOAuth(route, f.oauth)
 }
 
 func setIn(route map[string]any, field, name, value string) {

@@ -16,6 +16,7 @@ import (
 func (c *cli) sources() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "sources",
+		Aliases: []string{"source"},
 		Short:   "List, add, change or remove the sources",
 		Example: "  plexus sources\n  plexus sources add ~/Papers\n  plexus sources disable papers",
 		Args:    cobra.NoArgs,
@@ -140,7 +141,7 @@ func (c *cli) setSource() *cobra.Command {
 	completeFlag(cmd, "path", folderNames)
 	f.addTo(cmd)
 	server.addTo(cmd)
-	cmd.MarkFlagsOneRequired("path", "label", "show-hidden", "ask", "set", "secret", "env", "header", "prefix", "shared", "verb")
+	cmd.MarkFlagsOneRequired("path", "label", "show-hidden", "ask", "set", "secret", "env", "header", "oauth", "prefix", "shared", "verb")
 	return cmd
 }
 

@@ -31,7 +31,7 @@ type Options struct {
 	ClientID     string `json:"clientId,omitzero"`
 	ClientSecret string `json:"clientSecret,omitzero"`
 	// Scopes, if there are any, are asked for in place of those that the server names.
-	Scopes []string `json:"scopes,omitzero"`
+	Scopes []string `json:"scopes,omitempty"`
 	// RedirectPort is where the browser comes back to. Zero picks a free one.
 	RedirectPort uint16 `json:"redirectPort,omitzero"`
 }

@@ -106,6 +106,8 @@ func (b *bearer) demand(resp *http.Response, signedIn bool) error {
 		return nil
 	case signedIn:
 		why = "The server of %s no longer accepts the sign-in."
+	case asked.metadataURL == "":
+		why = "The server of %s wants a sign-in, or else a valid key in a header."
 	}
 	b.account.asked.Store(&asked)
 	return b.account.mustSignIn(why)
