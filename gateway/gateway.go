@@ -26,6 +26,7 @@ import (
 	"plexus/gateway/integration"
 	"plexus/gateway/invoke"
 	"plexus/gateway/manage"
+	"plexus/gateway/mcpapi"
 	"plexus/gateway/platform"
 	"plexus/gateway/secret"
 	"plexus/gateway/settings"
@@ -151,11 +152,12 @@ func (g *Gateway) open(ctx context.Context, config Config) error {
 		Extensions: extensions, Events: bus, Desktop: config.Desktop,
 	}
 	g.Console = console.New(g.Manager, config.SetUpAgent)
+	mcp := mcpapi.New(mcpapi.Options{Authority: auth, Pipeline: pipeline, Now: config.Now, Log: config.Log})
 	g.prepareServer(ctx, config, httpapi.New(httpapi.Options{
-		Authority: auth, Pipeline: pipeline, Manager: g.Manager, Console: g.Console, Events: bus, Engine: &integration.Engine{Path: config.Engine},
+		Authority: auth, Pipeline: pipeline, Manager: g.Manager, Console: g.Console, MCP: mcp, Events: bus, Engine: &integration.Engine{Path: config.Engine},
 		BaseURL: g.URL, Now: config.Now, Log: config.Log,
 	}))
-	g.onClose(func() error { pipeline.Close(); return nil })
+	g.onClose(func() error { pipeline.Close(); mcp.Close(); return nil })
 	return nil
 }
 

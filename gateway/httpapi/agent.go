@@ -55,7 +55,7 @@ func (s *server) handshake(c *gin.Context) (*wire.Handshake, error) {
 	if err := s.decode(c, maxPublicBody, &req, wire.Decode); err != nil {
 		return nil, err
 	}
-	caller, err := s.Authority.Handshake(bearer(c.Request), req)
+	caller, err := s.Authority.Handshake(wire.Bearer(c.Request), req)
 	if err != nil {
 		return nil, err
 	}
@@ -164,7 +164,7 @@ func (s *server) grantStatus(c *gin.Context) (*wire.GrantStatus, error) {
 }
 
 func (s *server) refresh(c *gin.Context) (*wire.Token, error) {
-	caller, err := s.Authority.ByLapsingToken(bearer(c.Request))
+	caller, err := s.Authority.ByLapsingToken(wire.Bearer(c.Request))
 	if err == nil {
 		err = s.Authority.Admit(caller)
 	}
@@ -188,7 +188,7 @@ func (s *server) revoke(c *gin.Context) {
 		return
 	}
 	agentRoute(s, func(c *gin.Context) (wire.Revoked, error) {
-		caller, err := s.Authority.ByLapsingToken(bearer(c.Request))
+		caller, err := s.Authority.ByLapsingToken(wire.Bearer(c.Request))
 		var req wire.RevokeRequest
 		if err == nil {
 			err = s.decode(c, maxPublicBody, &req, wire.Decode)
@@ -207,7 +207,7 @@ func (s *server) invoke(c *gin.Context) {
 	var req wire.InvokeRequest
 	caller, err := s.callerAndBody(c, bySession|byToken, &req)
 	if err != nil {
-		if wire.HasCode(err, wire.SessionExpired) && req.SessionID == "" && c.GetHeader(wire.SessionHeader) == "" && bearer(c.Request) == "" {
+		if wire.HasCode(err, wire.SessionExpired) && req.SessionID == "" && c.GetHeader(wire.SessionHeader) == "" && wire.Bearer(c.Request) == "" {
 			err = errNoCredential
 		}
 		writeInvokeReply(c.Writer, new(s.Pipeline.Refuse(req.ID, err)))

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"strings"
 
 	"github.com/gin-gonic/gin"
 
@@ -75,12 +74,4 @@ func discardBody(r *http.Request) {
 	if r.ContentLength <= maxBody {
 		_, _ = io.CopyN(io.Discard, r.Body, maxBody) // the refusal stands either way
 	}
-}
-
-func bearer(r *http.Request) string {
-	scheme, credential, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
-		return ""
-	}
-	return strings.TrimSpace(credential)
 }

@@ -22,7 +22,7 @@ const (
 // fromHeaders authenticates a request by the first accepted credential that it
 // carries, and reports whether it carried any.
 func (s *server) fromHeaders(r *http.Request, accepted accepts) (caller authority.Caller, presented bool, err error) {
-	token, session, key := bearer(r), r.Header.Get(wire.SessionHeader), r.Header.Get(wire.KeyHeader)
+	token, session, key := wire.Bearer(r), r.Header.Get(wire.SessionHeader), r.Header.Get(wire.KeyHeader)
 	// A client that sends its PAT on every request means the session beside it.
 	patBesideSession := session != "" && strings.HasPrefix(token, wire.PATPrefix)
 	switch {

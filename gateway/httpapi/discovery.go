@@ -38,6 +38,7 @@ func discovery(base wire.BaseURL) wire.Discovery {
 			RefreshURL: base.At(wire.PathRefresh), RevokeURL: base.At(wire.PathRevoke), GrantStatusURL: base.At(wire.PathGrantStatus),
 			InvokeURL: base.At(wire.PathInvoke), InvokeStatusURL: base.At(wire.PathInvokeStatus), InvokeCancelURL: base.At(wire.PathInvokeCancel),
 			ManifestURL: base.At(wire.PathManifest), EventsURL: base.At(wire.PathEvents), ConsoleURL: base.At(wire.PathConsole),
+			MCPURL:        base.At(wire.PathMCP),
 			ExtensionsURL: base.At(wire.PathExtensions), ExtensionGuideURL: base.At(wire.PathExtensionGuide),
 			TokenScheme: "plexus-scoped-jwt",
 			Enrollment: wire.EnrollmentInfo{

@@ -15,6 +15,7 @@ import (
 	"plexus/gateway/integration"
 	"plexus/gateway/invoke"
 	"plexus/gateway/manage"
+	"plexus/gateway/mcpapi"
 	"plexus/gateway/wire"
 )
 
@@ -27,6 +28,7 @@ type Options struct {
 	Pipeline  *invoke.Pipeline
 	Manager   *manage.Manager
 	Console   *console.Console
+	MCP       *mcpapi.Server
 	Events    *events.Bus
 	Engine    *integration.Engine
 	BaseURL   wire.BaseURL
@@ -55,5 +57,11 @@ func New(opts Options) http.Handler {
 	s.routeIntegration(r.Group(wire.PathIntegration + "/:id"))
 	s.routeOwner(r.Group(wire.PathOwnerAPI))
 	opts.Console.Route(r.Group(wire.PathConsole), s.streamChanges)
-	return guard(opts.BaseURL, r)
+	return guard(opts.BaseURL, http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		if req.URL.Path == wire.PathMCP {
+			opts.MCP.ServeHTTP(w, req)
+			return
+		}
+		r.ServeHTTP(w, req)
+	}))
 }

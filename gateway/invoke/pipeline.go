@@ -116,6 +116,11 @@ func (p *Pipeline) Refuse(id string, err error) wire.InvokeReply {
 	return c.failure(dead.Refusal, p.opts.Audit.Refusal(record))
 }
 
+// Decline records a call that its door could not resolve to an entry, and returns its refusal.
+func (p *Pipeline) Decline(caller authority.Caller, id string, err error) *wire.Error {
+	return (&call{p: p, caller: caller, req: wire.InvokeRequest{ID: id}}).refuse(err).Error
+}
+
 // attempt takes a call as far as it may go.
 func (c *call) attempt(ctx context.Context, answer Answer) error {
 	if err := c.authorize(); err != nil {

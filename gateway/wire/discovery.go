@@ -38,6 +38,7 @@ type AuthInfo struct {
 	InvokeStatusURL    string         `json:"invokeStatusUrl"`
 	InvokeCancelURL    string         `json:"invokeCancelUrl"`
 	ManifestURL        string         `json:"manifestUrl"`
+	MCPURL             string         `json:"mcpUrl"`
 	EventsURL          string         `json:"eventsUrl"`
 	ExtensionsURL      string         `json:"extensionsUrl"`
 	ExtensionGuideURL  string         `json:"extensionGuideUrl"`

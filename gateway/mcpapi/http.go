@@ -1,0 +1,153 @@
+package mcpapi
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"plexus/gateway/authority"
+	"plexus/gateway/wire"
+)
+
+// A body past smallBody waits for its share of maxBodiesInAll.
+const (
+	smallBody      = 64 << 10
+	maxBodiesInAll = 16 * wire.MaxBodyBytes
+)
+
+var errTooLarge = rpcErrorf(jsonrpc.CodeInvalidRequest, "The message is over the limit of %d MiB.", wire.MaxBodyBytes>>20)
+
+// ServeHTTP serves an agent that shows its PAT. Until it has, nothing of a body is read.
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	c := client{Server: s, pat: wire.Bearer(r), name: r.UserAgent()}
+	caller, err := c.authenticate()
+	if err != nil {
+		s.turnAway(w, r, err)
+		return
+	}
+	c.agent = s.agent(caller.Actor().ID)
+	if r.Method == http.MethodGet && strings.EqualFold(r.Header.Get("Upgrade"), wire.MCPUpgrade) {
+		c.upgrade(r.Context(), w, caller)
+		return
+	}
+	var in *session
+	if id := r.Header.Get(sessionHeader); id != "" && r.Header.Get(versionHeader) < sessionless {
+		if in = c.session(id); in == nil {
+			// With a JSON-RPC error in it, some clients would not take this for the end of a session.
+			http.Error(w, "This session has ended. Send initialize again, without "+sessionHeader+".", http.StatusNotFound)
+			return
+		}
+		in.enter()
+		defer in.leave(1)
+	}
+	switch {
+	case r.Method == http.MethodPost:
+		c.post(w, r, caller, in)
+	case in == nil:
+		s.sdk().stateless.ServeHTTP(w, r)
+	default:
+		s.sdk().stateful.ServeHTTP(&paced{ResponseWriter: w, opened: in.feed.wake}, r)
+	}
+}
+
+func (s *Server) turnAway(w http.ResponseWriter, r *http.Request, err error) {
+	e := s.public(err)
+	if e.HTTPStatus() == http.StatusUnauthorized {
+		w.Header().Set("WWW-Authenticate", `Bearer realm="Plexus"`)
+	}
+	if r.ContentLength <= wire.MaxBodyBytes {
+		_, _ = io.CopyN(io.Discard, r.Body, wire.MaxBodyBytes) // so that the client reads its refusal, not a reset
+	}
+	writeJSON(w, e.HTTPStatus(), response(nil, nil, refusal(e)))
+}
+
+// post serves one message. in is the session that it names, if any.
+func (c client) post(w http.ResponseWriter, r *http.Request, caller authority.Caller, in *session) {
+	body, status, failure := c.readBody(r)
+	if failure != nil {
+		w.Header().Set("Connection", "close") // so that the rest is never read
+		writeJSON(w, status, response(nil, nil, failure))
+		return
+	}
+	m, err := decode(body)
+	if err != nil && !errors.Is(err, errUnfit) {
+		writeJSON(w, http.StatusBadRequest, response(m.ID, nil, notParsed(err)))
+		return
+	}
+	modern := r.Header.Get(versionHeader) >= sessionless || m.Params.Meta.Version >= sessionless
+	handler := c.sdk().stateful
+	switch {
+	case modern:
+		in, handler = &session{client: c}, c.sdk().stateless
+	case in == nil && m.Method != methodInitialize:
+		writeJSON(w, http.StatusBadRequest, response(m.ID, nil, rpcErrorf(jsonrpc.CodeInvalidRequest,
+			"Send initialize first, and then its %s with each request; or use the revision %s.", sessionHeader, sessionless)))
+		return
+	case in == nil:
+		in = &session{client: c}
+	}
+	switch {
+	case m.isOurs() && headersFit(r.Header, m, modern):
+		in.answerOverHTTP(w, r, caller, m)
+	case in.overhear(m):
+		w.WriteHeader(http.StatusAccepted)
+	default:
+		r = r.WithContext(in.in(r.Context()))
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		handler.ServeHTTP(&paced{ResponseWriter: w}, r)
+	}
+}
+
+func (s *Server) readBody(r *http.Request) (body []byte, status int, failure *jsonrpc.Error) {
+	size := r.ContentLength
+	if size > wire.MaxBodyBytes {
+		return nil, http.StatusRequestEntityTooLarge, errTooLarge
+	}
+	if size < 0 {
+		size = wire.MaxBodyBytes
+	}
+	var err error
+	if size > smallBody {
+		if err = s.largeBodies.Acquire(r.Context(), size); err == nil {
+			defer s.largeBodies.Release(size)
+			body, err = io.ReadAll(io.LimitReader(r.Body, wire.MaxBodyBytes+1))
+		}
+	} else {
+		body = make([]byte, size)
+		_, err = io.ReadFull(r.Body, body)
+	}
+	switch {
+	case err != nil:
+		return nil, http.StatusBadRequest, rpcErrorf(jsonrpc.CodeInvalidRequest, "The message was cut off, or came too slowly.")
+	case len(body) > wire.MaxBodyBytes:
+		return nil, http.StatusRequestEntityTooLarge, errTooLarge
+	}
+	return trimMessage(body), 0, nil
+}
+
+func trimMessage(text []byte) []byte {
+	return bytes.TrimSpace(bytes.TrimPrefix(text, []byte("\uFEFF")))
+}
+
+func (s *session) answerOverHTTP(w http.ResponseWriter, r *http.Request, caller authority.Caller, m *message) {
+	ctx, cancel := context.WithCancelCause(r.Context())
+	defer cancel(nil)
+	req := s.newRequest(caller, m)
+	if !req.modern {
+		id := idOf(m.ID)
+		if failure := s.track(id, cancel); failure != nil {
+			writeJSON(w, http.StatusBadRequest, response(m.ID, nil, failure))
+			return
+		}
+		defer s.untrack(id)
+	}
+	reply := newHTTPReply(w, req, func() { cancel(errGone) })
+	defer reply.abandon()
+	req.header, req.post, req.answer = r.Header, reply.out.post, reply.answer
+	req.serve(ctx)
+}
