@@ -74,7 +74,7 @@ func newStage(t *testing.T, patience time.Duration) *stage {
 	s := &stage{ended: make(chan error, 1), links: make(chan side, 8), tried: make(chan struct{}, 1)}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") != "Bearer good" {
-			http.Error(w, `{"error":{"code":"session_expired","message":"Unknown."}}`, http.StatusUnauthorized)
+			http.Error(w, `{"error":{"code":-32010,"message":"Unknown.","data":{"code":"session_expired"}}}`, http.StatusUnauthorized)
 		} else if conn, buffered, err := http.NewResponseController(w).Hijack(); err == nil {
 			fmt.Fprintf(conn, "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: %s\r\n\r\n", wire.MCPUpgrade)
 			s.links <- side{t, conn, buffered.Reader}

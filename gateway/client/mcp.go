@@ -25,5 +25,19 @@ func OpenMCP(ctx context.Context, credential Credential) (io.ReadWriteCloser, er
 		return conn, nil
 	}
 	defer resp.Body.Close()
-	return nil, r.refusal(ctx, io.LimitReader(resp.Body, 1<<16))
+	var refusal struct { // of JSON-RPC, with the gateway's own code as its data
+		Error struct {
+			Message string `json:"message"`
+			Data    struct {
+				Code wire.Code `json:"code"`
+			} `json:"data"`
+		} `json:"error"`
+	}
+	switch err := r.read(ctx, io.LimitReader(resp.Body, 1<<16), &refusal); {
+	case err != nil:
+		return nil, err
+	case refusal.Error.Message == "":
+		return nil, r.unreachable(ctx, errNotPlexus)
+	}
+	return nil, &wire.Error{Code: refusal.Error.Data.Code, Message: refusal.Error.Message}
 }
