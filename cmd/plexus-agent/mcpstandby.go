@@ -9,20 +9,30 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"plexus/gateway/client"
 )
 
-const rpcNoMethod = -32601
+const (
+	rpcNoMethod     = -32601
+	maxClaudeConfig = 256 << 20
+)
 
 // claudeStarts reports whether Claude Code's own config starts a bridge for the agent. It
 // would start a plugin's as well, and give the agent every tool twice. Looking at each start
 // is right in whichever order the two come and go.
 func claudeStarts(agentID string) bool {
 	dir := cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), os.Getenv("HOME"))
-	data, _ := os.ReadFile(filepath.Join(dir, ".claude.json")) //nolint:gosec // its user's own file
+	file, err := os.Open(filepath.Join(dir, ".claude.json")) //nolint:gosec // its user's own file
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	data, _ := client.ReadText(file, maxClaudeConfig)
 	var config struct {
 		Servers map[string]jsontext.Value `json:"mcpServers"`
 	}
-	_ = json.Unmarshal(data, &config, lenient) // a config that is missing or damaged starts nothing
+	_ = json.Unmarshal(data, &config, lenient) // a config that is unreadable or damaged starts nothing
 	for _, entry := range config.Servers {
 		var server struct {
 			Command string   `json:"command"`
