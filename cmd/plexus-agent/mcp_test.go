@@ -304,6 +304,7 @@ func TestBadLinesAreAnsweredAndNotPassedOn(t *testing.T) {
 		{`{"jsonrpc":"2.0","id":2}`, "2", "not a message"},
 		{`{"jsonrpc":"2.0","id":null,"method":"ping"}`, "null", "An id must"},
 		{`{"jsonrpc":"2.0","id":1.5,"method":"ping"}`, "null", "An id must"},
+		{`{"jsonrpc":"2.0","id":"\ud83d","method":"ping"}`, "null", "An id must"},
 		{`{"jsonrpc":"2.0","id":5.0,"method":"ping"}`, "null", "no answer yet"},
 		{`{"jsonrpc":"2.0","id":"a","method":"tools/call",` + huge + `}`, `"a"`, "16 MiB"},
 		{`{"method":"tools/call",` + huge + `,"jsonrpc":"2.0","id":9}`, "9", "16 MiB"},

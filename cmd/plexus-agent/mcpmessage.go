@@ -119,6 +119,11 @@ func keyOf(id jsontext.Value) string {
 
 var wholeNumber = regexp.MustCompile(`^-?\d{1,15}$`)
 
+// isID reports whether an answer would bring id back unchanged.
+func isID(id jsontext.Value) bool {
+	return (id.Kind() == '"' && id.IsValid()) || wholeNumber.MatchString(keyOf(id))
+}
+
 // parse returns a message, or else the answer that refuses it.
 func parse(line []byte) (m, refusal *message) {
 	m = &message{line: line}
@@ -127,8 +132,8 @@ func parse(line []byte) (m, refusal *message) {
 	switch {
 	case broken:
 		return nil, failure(nil, rpcParse, "The line is not JSON. Send one message a line.")
-	case m.isRequest() && m.ID.Kind() != '"' && !wholeNumber.MatchString(keyOf(m.ID)):
-		return nil, failure(nil, rpcInvalid, "An id must be a string, or a whole number of up to 15 digits.")
+	case m.isRequest() && !isID(m.ID):
+		return nil, failure(nil, rpcInvalid, "An id must be valid text, or a whole number of up to 15 digits.")
 	case err != nil || m.Version != "2.0" || (m.Method == "" && m.Result == nil && m.Error == nil):
 		return nil, failure(m.ID, rpcInvalid, "This is not a message of JSON-RPC 2.0.")
 	}

@@ -78,6 +78,9 @@ func TestTwoBridgesOutliveTheGatewayInEveryRevision(t *testing.T) {
 			second.reads()
 			// The gateway comes back on another port, which connecting again puts in the credential.
 			restart := func() {
+				for len(first.changed) > 0 {
+					<-first.changed
+				}
 				m.start()
 				m.succeeds("connect", "helper")
 				for _, b := range []bridged{first, second} {

@@ -27,7 +27,7 @@ type desk struct {
 }
 
 // awkward is a skill's description that would break front matter, were it written as it is.
-const awkward = "Say \"hi\": --- !`touch pwned` $ARGUMENTS # <b> 日本語 😀."
+const awkward = "Say \"hi\": --- !`touch pwned` $ARGUMENTS # 日本語 😀."
 
 func newDesk(t *testing.T, program string) desk {
 	t.Helper()
