@@ -7,11 +7,8 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"os"
 	"os/exec"
-	"regexp"
 	"runtime"
-	"strconv"
 
 	"github.com/go-json-experiment/json"
 
@@ -67,9 +64,7 @@ func (b *bench) largeResult(mebibytes int) {
 		}), "cat directly", directly, goal{})
 	}
 	if runtime.GOOS == "linux" {
-		status := must(os.ReadFile(fmt.Sprintf("/proc/%d/status", r.serve.Process.Pid)))
-		kB := must(strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1])))
-		b.row("  the gateway's peak resident memory", fmt.Sprintf("%.0f MB", float64(kB)/1000), "", "", "")
+		b.row("  the gateway's peak resident memory", fmt.Sprintf("%.0f MB", r.megabytes("VmHWM")), "", "", "")
 	}
 }
 

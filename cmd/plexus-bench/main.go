@@ -19,12 +19,16 @@ var parts = []struct {
 	{"read", (*bench).read}, {"rules", (*bench).rules}, {"revoke", (*bench).revokeAll}, {"commands", (*bench).commands},
 	{"files", (*bench).files}, {"search", (*bench).search}, {"extensions", (*bench).extensions}, {"start", (*bench).startUp}, {"app", (*bench).app},
 	{"rest", (*bench).rest},
-	{"programs", (*bench).programs},
+	{"programs", (*bench).programs}, {"mcp", (*bench).mcp},
 }
 
 func main() {
 	if len(os.Args) == 3 && baselines[os.Args[1]] != nil {
 		serve(baselines[os.Args[1]](os.Args[2]))
+	}
+	if len(os.Args) == 3 && os.Args[1] == echoServer {
+		serveEcho(os.Args[2])
+		return
 	}
 	if err := run(os.Args[1:]); err != nil {
 		fmt.Fprintln(os.Stderr, "plexus-bench:", err)

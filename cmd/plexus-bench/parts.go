@@ -1,14 +1,10 @@
 package main
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
-	"regexp"
 	"runtime"
-	"strconv"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -144,7 +140,5 @@ func (b *bench) startUp() {
 		return
 	}
 	<-time.After(5 * time.Second)
-	status := must(os.ReadFile(fmt.Sprintf("/proc/%d/status", r.serve.Process.Pid)))
-	kB := must(strconv.Atoi(string(bytes.TrimSpace(regexp.MustCompile(`RssAnon:(.*)kB`).FindSubmatch(status)[1]))))
-	b.row("idle anonymous memory", fmt.Sprintf("%.1f MB", float64(kB)/1000), "", "", "")
+	b.row("idle anonymous memory", fmt.Sprintf("%.1f MB", r.megabytes("RssAnon")), "", "", "")
 }

@@ -127,6 +127,12 @@ func (r *rig) call(id string, input map[string]any) wire.InvokeReply {
 	return must(r.agent.Invoke(r.ctx, wire.InvokeRequest{ID: id, Input: must(json.Marshal(input))}))
 }
 
+// megabytes returns a figure of the gateway's memory, by its name on Linux.
+func (r *rig) megabytes(field string) float64 {
+	status := must(os.ReadFile(fmt.Sprintf("/proc/%d/status", r.serve.Process.Pid)))
+	return must(strconv.ParseFloat(string(regexp.MustCompile(field + `:\s*(\d+)`).FindSubmatch(status)[1]), 64)) / 1000
+}
+
 // flushes measures n small writes that each wait for the disk.
 func (r *rig) flushes(n int) func() sample {
 	return timed(func() {

@@ -1,11 +1,8 @@
 package main
 
 import (
-	"bytes"
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
@@ -110,13 +107,9 @@ func (v *vault) memory() {
 	if runtime.GOOS != "linux" {
 		return
 	}
-	megabytes := func(field string) float64 {
-		status := must(os.ReadFile(fmt.Sprintf("/proc/%d/status", v.serve.Process.Pid)))
-		return must(strconv.ParseFloat(string(bytes.TrimSpace(regexp.MustCompile(field + `:(.*)kB`).FindSubmatch(status)[1])), 64)) / 1000
-	}
-	busy := megabytes("RssAnon")
+	busy := v.megabytes("RssAnon")
 	<-time.After(5 * time.Second)
-	v.row(fmt.Sprintf("  anonymous memory, %d MB of notes", v.bytes/1e6), fmt.Sprintf("%.1f MB", megabytes("RssAnon")),
+	v.row(fmt.Sprintf("  anonymous memory, %d MB of notes", v.bytes/1e6), fmt.Sprintf("%.1f MB", v.megabytes("RssAnon")),
 		fmt.Sprintf("while searching %.1f MB", busy), "", "")
 }
 
