@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [browser, checkdarwin, desktop, docs, gnustep]
+  build-tags: [browser, checkdarwin, desktop, docs, gnustep, interop]
 
 linters:
   default: standard

@@ -10,8 +10,15 @@ TEST := go test -count=1
 LINTER := bin/tools/golangci-lint-v2.15.0/golangci-lint
 ACTIONLINT := bin/tools/actionlint-v1.7.12/actionlint
 METADATA := bin/tools/nativescript-macos-node-api-0.4.0.tgz
+NODE_VERSION := 24.16.0
+NODE := bin/tools/node-v$(NODE_VERSION)/bin/node
+SDK_SERVER := bin/tools/go-sdk/everything-server
+NPM_PROGRAMS := @modelcontextprotocol/conformance@0.2.0-alpha.12 @modelcontextprotocol/server-everything@2026.8.31 \
+	@modelcontextprotocol/server-filesystem@2026.8.31 @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4
+# The folder is named after the versions, so that a new one is installed afresh.
+NPM_INSTALLED := bin/tools/npm-$(firstword $(shell echo $(NPM_PROGRAMS) | cksum))/installed
 
-.PHONY: run test build app dmg install bench clean lint check-darwin test-docs test-desktop test-console
+.PHONY: run test build app dmg install bench clean lint check-darwin test-docs test-desktop test-console test-interop
 
 ifdef ON_A_MAC
 run: app ## Build Plexus.app and open it, in place of one that is running
@@ -68,6 +75,28 @@ test-desktop: build ## Drive the real plexus-app under D-Bus, Xvfb and dunst
 
 test-console: ## Drive the console in Chromium
 	$(TEST) -tags browser -run InABrowser ./gateway/console
+
+test-interop: $(NPM_INSTALLED) $(SDK_SERVER) ## Run MCP's conformance suite, its reference servers and real clients against Plexus
+	PATH="$(abspath $(dir $(NODE))):$(abspath $(<D))/node_modules/.bin:$(abspath $(dir $(SDK_SERVER))):$$PATH" \
+		$(TEST) -tags interop -run Interop ./cmd/plexus
+
+$(NODE):
+	@if node -e 'process.exit(parseInt(process.versions.node) < parseInt("$(NODE_VERSION)") ? 1 : 0)' 2>/dev/null; then \
+		mkdir -p $(@D) && ln -sf "$$(node -p process.execPath)" $@; \
+	elif command -v micromamba >/dev/null; then \
+		rm -rf $(dir $(@D)) && micromamba create --yes --quiet --prefix '$(abspath $(@D)/..)' --channel conda-forge nodejs=$(NODE_VERSION); \
+	else \
+		echo 'make test-interop needs Node $(basename $(basename $(NODE_VERSION))) or later on the PATH, or micromamba to install it from conda-forge.' >&2; exit 1; \
+	fi
+
+$(NPM_INSTALLED): | $(NODE)
+	mkdir -p $(@D)
+	PATH="$(abspath $(dir $(NODE))):$$PATH" npm install --prefix $(@D) --no-save --no-package-lock --no-audit --no-fund $(NPM_PROGRAMS)
+	touch $@
+
+$(SDK_SERVER): go.mod
+	go build -o $@ github.com/modelcontextprotocol/go-sdk/conformance/everything-server
+	touch $@
 
 $(LINTER):
 	GOBIN='$(CURDIR)/$(@D)' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
