@@ -24,6 +24,7 @@ func Complete(config gateway.Config) gateway.Config {
 	}
 	config.Connectors, config.Transports = bridges.All(), bridges.Transports()
 	config.SetUpAgent, config.OnRequest = launcher.SetUpForConsole, new(memory.Pacer).Request
+	config.Launchers = launcher.Installer{}
 	config.Engine, _ = launcher.Engine() // a gateway without one says so to whoever asks for it
 	return config
 }

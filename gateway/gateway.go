@@ -18,6 +18,7 @@ import (
 	"plexus/gateway/authority"
 	"plexus/gateway/catalog"
 	"plexus/gateway/child"
+	"plexus/gateway/clients"
 	"plexus/gateway/console"
 	"plexus/gateway/durable"
 	"plexus/gateway/events"
@@ -57,6 +58,8 @@ type Config struct {
 	Desktop platform.Attendant
 	// SetUpAgent installs and enrolls an agent's launcher for the console.
 	SetUpAgent console.SetUp
+	// Launchers does so for an import, which needs it.
+	Launchers manage.Launchers
 	// Engine is the path of plexus-agent, which agents fetch for their plugins.
 	Engine string
 	// OnRequest, if not nil, is called as each request arrives.
@@ -150,6 +153,7 @@ func (g *Gateway) open(ctx context.Context, config Config) error {
 	g.Manager = &manage.Manager{
 		Authority: auth, Pipeline: pipeline, Audit: state.audit, Connectors: connectors, Copies: copies, BaseURL: g.URL, Now: config.Now,
 		Extensions: extensions, Events: bus, Desktop: config.Desktop,
+		Backups: &clients.Backups{Shelf: state.backups}, Launchers: config.Launchers,
 	}
 	g.Console = console.New(g.Manager, config.SetUpAgent)
 	mcp := mcpapi.New(mcpapi.Options{Authority: auth, Pipeline: pipeline, Now: config.Now, Log: config.Log})

@@ -31,6 +31,7 @@ const (
 	auditName   = "audit"
 	blobsName   = "blobs"
 	undoShelf   = "undo"
+	backupShelf = "backups"
 )
 
 // FindHome returns PLEXUS_HOME, or else ~/.plexus.
@@ -103,10 +104,11 @@ func (h Home) Pass() (string, error) {
 	return strings.TrimSpace(string(pass)), err
 }
 
-// Rekey moves the undo copies from the former keys to the present ones. The other blobs
+// Rekey moves the undo copies and the backups from the former keys to the present ones. The other blobs
 // belong to grants and cards, which a change of keys ends. It can be repeated after a crash.
 func (h Home) Rekey(keys *keyring.Keys) error {
-	return blob.Store{Dir: h.path(blobsName), Key: keys.Blob, Now: wire.SystemClock, Log: slog.Default()}.Rekey(undoShelf, keys.Former.Blob)
+	blobs := blob.Store{Dir: h.path(blobsName), Key: keys.Blob, Now: wire.SystemClock, Log: slog.Default()}
+	return errors.Join(blobs.Rekey(undoShelf, keys.Former.Blob), blobs.Rekey(backupShelf, keys.Former.Blob))
 }
 
 // VerifyAudit checks the record's hash chain without a running gateway.

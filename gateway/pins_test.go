@@ -186,7 +186,9 @@ func TestAToolThatComesBackUnchangedNeedsNoCard(t *testing.T) {
 
 func TestAToolWithAFaultySchemaIsWithheldAlone(t *testing.T) {
 	s := newShelf(t)
-	schema := func(name, text string) string { return gatewaytest.With(object("name", name), readOnly, `"inputSchema":`+text) }
+	schema := func(name, text string) string {
+		return gatewaytest.With(object("name", name), readOnly, `"inputSchema":`+text)
+	}
 	added := s.add("x", "x",
 		schema("int", `{"type":"object","properties":{"n":{"type":"int"}}}`), schema("list", `{"type":"array"}`),
 		schema("far", `{"type":"object","$ref":"https://example.com/schema"}`), tool("out", `"outputSchema":{"type":7}`),

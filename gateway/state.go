@@ -18,10 +18,10 @@ import (
 
 // state is what the gateway keeps on disk, opened.
 type state struct {
-	keys                                      *keyring.Keys
-	db                                        *store.DB
-	audit                                     *audit.Log
-	cards, undo, results, artifacts, contexts *blob.Shelf
+	keys                                               *keyring.Keys
+	db                                                 *store.DB
+	audit                                              *audit.Log
+	cards, undo, results, artifacts, contexts, backups *blob.Shelf
 }
 
 func (g *Gateway) openState(ctx context.Context, config Config, bus *events.Bus) (*state, error) {
@@ -54,6 +54,7 @@ func (g *Gateway) openState(ctx context.Context, config Config, bus *events.Bus)
 	}
 	s.cards, s.undo, s.results = shelf("cards", blob.Limits{}), shelf(undoShelf, undo.Limits), shelf("results", invoke.ResultLimits)
 	s.artifacts, s.contexts = shelf("artifacts", invoke.ArtifactLimits), shelf("contexts", blob.Limits{})
+	s.backups = shelf(backupShelf, blob.Limits{})
 	return &s, err
 }
 

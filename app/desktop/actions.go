@@ -105,7 +105,7 @@ func (a *App) manage(ctx context.Context, g *gateway.Gateway, action Action) (er
 	case Revoke:
 		_, err = m.Revoke(wire.RevokeRequest{AgentID: action.ID, CapabilityIDs: strings.Fields(action.Arg), AllCapabilities: action.Arg == ""})
 	case Disconnect:
-		_, err = m.RevokeAgent(wire.AgentRevocation{AgentID: action.ID})
+		return a.disconnect(ctx, m, action.ID)
 	case Renew:
 		for agent := range strings.FieldsSeq(action.ID) {
 			err = errors.Join(err, m.Renew(agent))

@@ -8,12 +8,14 @@ import (
 	"errors"
 	"log/slog"
 	"reflect"
+	"slices"
 	"sync"
 
 	"golang.org/x/time/rate"
 
 	"plexus/app"
 	"plexus/gateway"
+	"plexus/gateway/clients"
 	"plexus/gateway/events"
 	"plexus/gateway/manage"
 	"plexus/gateway/platform"
@@ -49,6 +51,7 @@ type App struct {
 	failure error
 	facts   SystemFacts
 	found   []wire.SourceConfig
+	clients []*clients.Client
 	// offer is the id of the last notice that offered the console.
 	offer string
 }
@@ -155,12 +158,12 @@ func (a *App) lookAround() {
 	if g == nil {
 		return
 	}
-	found := g.Manager.Discover().Sources
+	found, installed := g.Manager.Discover().Sources, installedClients()
 	a.mu.Lock()
-	same = reflect.DeepEqual(found, a.found)
+	same = reflect.DeepEqual(found, a.found) && slices.Equal(installed, a.clients)
 	a.mu.Unlock()
 	if !same {
-		a.update(func() { a.found = found })
+		a.update(func() { a.found, a.clients = found, installed })
 	}
 	g.Manager.ProbeSources(a.ctx)
 }

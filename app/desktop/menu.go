@@ -79,7 +79,8 @@ func Build(v View) Menu {
 		approvedItem(v), renewItem(v.Lapsing),
 		running(agentsItem(v)), running(activityItem(v)), running(sourcesItem(v)),
 		separator,
-		running(shareItem(v)), running(open("Connect an Agent…", console.PageConnect)), running(open("Open Console", console.PageApprovals)),
+		running(shareItem(v)), running(clientsItem(v)), running(open("Connect an Agent…", console.PageConnect)),
+		running(open("Open Console", console.PageApprovals)),
 		separator,
 		Item{Title: "Open at Login", Action: Action{Verb: SetLogin, Arg: strconv.FormatBool(!v.OpensAtLogin)}, Checked: &v.OpensAtLogin},
 		Item{Title: "More", Items: append([]Item{

@@ -5,6 +5,7 @@ import (
 
 	"plexus/gateway"
 	"plexus/gateway/audit"
+	"plexus/gateway/clients"
 	"plexus/gateway/manage"
 	"plexus/gateway/wire"
 )
@@ -27,7 +28,9 @@ type View struct {
 	// Connectors are the kinds of source that this system has.
 	Connectors []wire.Connector
 	// Found is what is installed and could be shared.
-	Found    []wire.SourceConfig
+	Found []wire.SourceConfig
+	// Clients are the MCP clients that are installed.
+	Clients  []*clients.Client
 	Calls    []wire.Record
 	Undoable []wire.Undoable
 }
@@ -42,7 +45,7 @@ type SystemFacts struct {
 
 func (a *App) view(g *gateway.Gateway) View {
 	a.mu.Lock()
-	v, failure := View{Now: wire.SystemClock(), SystemFacts: a.facts, Found: a.found}, a.failure
+	v, failure := View{Now: wire.SystemClock(), SystemFacts: a.facts, Found: a.found, Clients: a.clients}, a.failure
 	a.mu.Unlock()
 	if failure != nil {
 		v.Failure = failure.Error()

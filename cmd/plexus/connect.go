@@ -10,6 +10,7 @@ import (
 
 	"plexus/app/launcher"
 	"plexus/gateway/client"
+	"plexus/gateway/clients"
 	"plexus/gateway/wire"
 )
 
@@ -17,7 +18,7 @@ type connectOptions struct {
 	folders, allow, standing []string
 	confirm                  []string
 	window                   wire.TrustWindow
-	binDir                   string
+	binDir, tools            string
 	readOnly, replace        bool
 	code, reenroll           bool
 }
@@ -31,12 +32,17 @@ func (c *cli) connect() *cobra.Command {
 asking, and each change waits for you.
 
 This also installs and enrolls the agent's own command, plexus-AGENT. Run it again
-to add more, or to renew the reads.`,
+to add more, or to renew the reads.
+
+If AGENT is claude-code, claude-desktop, codex, cursor, vscode or gemini, that client
+also gets Plexus as an MCP server, with no secret in its config.`,
 		Example: `  plexus connect helper --folder ~/Notes
+  plexus connect claude-code --folder ~/Notes
+  plexus connect cursor --allow mcp:github --tools fixed
   plexus connect helper --folder ~/Papers --read-only --for 1d
   plexus connect scribe --allow workspace.append --standing workspace.append
   plexus connect my-script --allow workspace --code`,
-		Args: cobra.ExactArgs(1), ValidArgsFunction: byPosition(agentNames, cobra.NoFileCompletions),
+		Args: cobra.ExactArgs(1), ValidArgsFunction: byPosition(agentsAndClients, cobra.NoFileCompletions),
 		RunE: c.asOwner(func(ctx context.Context, owner client.Owner, args []string) error {
 			return c.runConnect(ctx, owner, args[0], o)
 		}),
@@ -52,6 +58,8 @@ to add more, or to renew the reads.`,
 	flags.BoolVar(&o.code, "code", false, "print a one-time code for a client of your own, and install nothing")
 	flags.BoolVar(&o.reenroll, "reenroll", false, "give the launcher a new credential, which ends the agent's old one")
 	flags.StringVar(&o.binDir, "bin-dir", "", "install the launcher in this `folder`")
+	flags.StringVar(&o.tools, "tools", "", "over MCP, show it `all` its tools, or only the fixed ones that search and call")
+	completeFlag(cmd, "tools", cobra.FixedCompletions([]string{string(wire.AllTools), string(wire.FixedTools)}, cobra.ShellCompDirectiveNoFileComp))
 	cmd.MarkFlagsMutuallyExclusive("code", "reenroll")
 	cmd.MarkFlagsMutuallyExclusive("code", "bin-dir")
 	completeFlag(cmd, "folder", folderNames)
@@ -61,6 +69,16 @@ to add more, or to renew the reads.`,
 	return cmd
 }
 
+func agentsAndClients(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	choices, directive := agentNames(cmd, args, typed)
+	if machine, err := clients.Here(); err == nil {
+		for _, c := range machine.Installed() {
+			choices = append(choices, cobra.CompletionWithDesc(c.ID, c.Label))
+		}
+	}
+	return choices, directive
+}
+
 // connection is what connect prints for --json. It has a code or a launcher.
 type connection struct {
 	AgentID   string               `json:"agentId"`
@@ -68,16 +86,19 @@ type connection struct {
 	Asks      []string             `json:"asks"`
 	Skills    []string             `json:"skills,omitempty"`
 	Launcher  string               `json:"launcher,omitzero"`
+	Configs   []string             `json:"configs,omitempty"`
 	Code      string               `json:"code,omitzero"`
 	ExpiresAt wire.Time            `json:"expiresAt,omitzero"`
 	URL       wire.BaseURL         `json:"url"`
 }
 
 func (c *cli) runConnect(ctx context.Context, owner client.Owner, agent string, o connectOptions) error {
-	var command launcher.Launcher
+	var command launcher.Client
 	err := wire.CheckAgentID(agent)
-	if err == nil && !o.code {
-		command, err = launcher.For(agent, o.binDir)
+	if known := clients.Find(agent); known != nil && !o.code {
+		command, err = launcher.ForClient(known, o.binDir)
+	} else if err == nil && !o.code {
+		command.Launcher, err = launcher.For(agent, o.binDir)
 	}
 	if err != nil {
 		return err
@@ -97,6 +118,17 @@ func (c *cli) runConnect(ctx context.Context, owner client.Owner, agent string, 
 			c.showConnection(reply)
 			c.say("Its one-time code is good for %s. It redeems it at %s", timeLeft(reply.ExpiresAt), connected.EnrollURL)
 			c.say("  %s", reply.Code)
+		})
+	}
+	if command.Client != nil {
+		reply.Launcher = command.Path
+		if reply.Configs, err = command.Connect(ctx, owner.URL, connected, o.reenroll); err != nil {
+			return fmt.Errorf("%s is an agent, but %s does not have Plexus yet: %w", agent, command.Label, err)
+		}
+		return show(c, reply, nil, func() {
+			c.showConnection(reply)
+			c.say("The server %s is in %s.", clients.EntryName, join(reply.Configs, ", "))
+			c.say("Now restart %s. To move its other servers behind Plexus: plexus import %s", command.Label, agent)
 		})
 	}
 	enrolled, err := command.SetUp(ctx, owner.URL, connected, o.reenroll)
@@ -121,6 +153,12 @@ func (o connectOptions) request(ctx context.Context, owner client.Owner, agent s
 	req := wire.ConnectRequest{
 		AgentID: agent, Capabilities: append([]string{}, o.standing...), Standing: o.standing,
 		Extend: !o.replace, ReadOnly: o.readOnly, TrustWindow: o.window,
+	}
+	if clients.Find(agent) != nil {
+		req.AgentType = agent
+	}
+	if o.tools != "" && req.Tools.UnmarshalText([]byte(o.tools)) != nil {
+		return req, usageError(fmt.Sprintf("--tools is %s or %s", wire.AllTools, wire.FixedTools))
 	}
 	all, capabilitiesErr := owner.Capabilities(ctx)
 	list, sourcesErr := owner.Sources(ctx)

@@ -78,9 +78,9 @@ func (c *cli) root() *cobra.Command {
 	}{
 		{"Start:", []*cobra.Command{c.serve(), c.demo(), c.status()}},
 		{"Give access:", []*cobra.Command{c.connect(), c.integration(), c.agents(), c.grants(), c.bundle(), c.expose()}},
-		{"Add what agents can use:", []*cobra.Command{c.sources(), c.extension(), c.secret()}},
+		{"Add what agents can use:", []*cobra.Command{c.sources(), c.importServers(), c.extension(), c.secret()}},
 		{"Answer requests:", []*cobra.Command{c.pending(), c.approve(), c.deny(), c.console()}},
-		{"Take it back:", []*cobra.Command{c.revoke(), c.revokeAll(), c.pause(), c.resume(), c.undo(), c.key()}},
+		{"Take it back:", []*cobra.Command{c.revoke(), c.disconnect(), c.revokeAll(), c.pause(), c.resume(), c.undo(), c.key()}},
 		{"Look into it:", []*cobra.Command{c.audit(), c.artifact(), c.explain(), c.review(), c.doctor()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})

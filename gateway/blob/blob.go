@@ -98,7 +98,7 @@ func (s *Shelf) add(item Item) {
 	s.bytes += item.size
 }
 
-// Put stores the parts, joined, durably under a new name.
+// Put stores the parts, joined, durably, in the place of any blob of that name.
 func (s *Shelf) Put(name string, parts ...[]byte) error {
 	readers := make([]io.Reader, len(parts))
 	for i, part := range parts {
@@ -124,6 +124,7 @@ func (s *Shelf) Stream(name string, content io.Reader) error {
 		return err
 	}
 	s.mu.Lock()
+	s.forget(name)
 	s.add(item)
 	s.mu.Unlock()
 	s.Trim()
@@ -160,11 +161,18 @@ func (s *Shelf) Get(name string) ([]byte, error) {
 func (s *Shelf) Delete(name string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if i := slices.IndexFunc(s.items, func(item Item) bool { return item.Name == name }); i >= 0 {
-		s.bytes -= s.items[i].size
-		s.items = slices.Delete(s.items, i, i+1)
+	if s.forget(name) {
 		s.remove(name)
 	}
+}
+
+func (s *Shelf) forget(name string) (known bool) {
+	i := slices.IndexFunc(s.items, func(item Item) bool { return item.Name == name })
+	if i >= 0 {
+		s.bytes -= s.items[i].size
+		s.items = slices.Delete(s.items, i, i+1)
+	}
+	return i >= 0
 }
 
 // Items lists the blobs within the limits, oldest first.

@@ -90,3 +90,12 @@ func (w Wallet) Save(c Credential) error {
 	}
 	return renameio.WriteFile(path, append(data, '\n'), 0o600, renameio.WithTempDir(string(w)))
 }
+
+// Forget erases an agent's credential. For none, the error is [fs.ErrNotExist].
+func (w Wallet) Forget(agentID string) error {
+	path, err := w.path(agentID)
+	if err != nil {
+		return err
+	}
+	return os.Remove(path)
+}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"plexus/gateway/clients"
 	"plexus/gateway/manage"
 	"plexus/gateway/wire"
 )
@@ -38,7 +39,9 @@ func (con *Console) showForm(c *gin.Context, form connectForm) {
 	render(c, http.StatusOK, "connect", form)
 }
 
-func (con *Console) showConnect(c *gin.Context) { con.showForm(c, connectForm{Window: "7d"}) }
+func (con *Console) showConnect(c *gin.Context) {
+	con.showForm(c, connectForm{Name: c.Param("client"), Window: "7d"})
+}
 
 func (con *Console) connect(c *gin.Context) {
 	form := connectForm{
@@ -69,7 +72,8 @@ func (con *Console) connect(c *gin.Context) {
 	page := struct {
 		wire.Connected
 		Command, Problem string
-	}{Connected: connected}
+		Client           *clients.Client
+	}{Connected: connected, Client: clients.Find(form.Name)}
 	if con.setUp != nil {
 		if page.Command, err = con.setUp(ctx, con.manager.BaseURL, connected); err != nil {
 			page.Problem = err.Error()

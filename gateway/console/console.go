@@ -18,12 +18,14 @@ import (
 	"github.com/gin-gonic/gin"
 	"golang.org/x/time/rate"
 
+	"plexus/gateway/clients"
 	"plexus/gateway/manage"
 	"plexus/gateway/plain"
 	"plexus/gateway/wire"
 )
 
-// The pages that others link to. A card's page is [PageApprovals], a slash and its id.
+// The pages that others link to. A card's page is [PageApprovals], a slash and its id,
+// and likewise a client's with [PageConnect].
 const (
 	PageApprovals = "approvals"
 	PageConnect   = "connect"
@@ -65,7 +67,7 @@ func (con *Console) Route(r *gin.RouterGroup, stream Stream) {
 		c.Header("Cross-Origin-Opener-Policy", "same-origin")
 		c.Request.Body = http.MaxBytesReader(c.Writer, c.Request.Body, maxFormBytes)
 	})
-	for _, page := range []string{"", PageApprovals, PageApprovals + "/:id", PageConnect, PageReview} {
+	for _, page := range []string{"", PageApprovals, PageApprovals + "/:id", PageConnect, PageConnect + "/:client", PageReview} {
 		r.GET(page, func(c *gin.Context) { render(c, http.StatusOK, "shell", con.manager.Desktop != nil) })
 	}
 	static, _ := fs.Sub(files, "static") // a valid name
@@ -84,11 +86,13 @@ func (con *Console) Route(r *gin.RouterGroup, stream Stream) {
 	in.POST(PageApprovals+"/:id", con.answer)
 	in.GET(PageConnect, con.showConnect)
 	in.POST(PageConnect, con.connect)
+	in.GET(PageConnect+"/:client", con.showConnect)
+	in.POST(PageConnect+"/:client", con.connect)
 	in.GET(PageReview, con.showReview)
 	in.POST(PageReview, con.acceptReview)
 }
 
-var pageShape = regexp.MustCompile(`^(approvals(/pend_[0-9a-f]{16})?|connect|review)$`)
+var pageShape = regexp.MustCompile(`^(approvals(/pend_[0-9a-f]{16})?|connect(/(` + strings.Join(clients.IDs(), "|") + `))?|review)$`)
 
 // knownPage returns page if it is one, and otherwise the first page.
 func knownPage(page string) string {

@@ -55,6 +55,7 @@ func (s *server) routeOwner(r *gin.RouterGroup) {
 	s.routeSources(r)
 	s.routeSignIn(r)
 	s.routeExtensions(r)
+	s.routeImports(r)
 }
 
 func (s *server) routeSources(r *gin.RouterGroup) {

@@ -15,6 +15,7 @@ import (
 	"plexus/gateway/audit"
 	"plexus/gateway/authority"
 	"plexus/gateway/catalog"
+	"plexus/gateway/clients"
 	"plexus/gateway/events"
 	"plexus/gateway/extension"
 	"plexus/gateway/invoke"
@@ -33,6 +34,8 @@ type Manager struct {
 	Connectors *catalog.Connectors
 	Extensions extension.Loader
 	Copies     undo.Store
+	Backups    *clients.Backups
+	Launchers  Launchers
 	BaseURL    wire.BaseURL
 	Now        wire.Clock
 	Events     *events.Bus

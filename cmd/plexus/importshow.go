@@ -1,0 +1,133 @@
+package main
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"plexus/gateway/clients"
+	"plexus/gateway/plain"
+	"plexus/gateway/wire"
+)
+
+func (s *screen) showImport(report importReport) {
+	for _, source := range report.Sources {
+		s.showImported(source)
+	}
+	if len(report.Files) > 0 {
+		s.sayIn(bold, "These files are backed up, and then change:")
+	}
+	for _, file := range report.Files {
+		s.say("  %s %s", file.File, oneLine.Replace(file.Change()))
+	}
+	s.showStaying(report)
+	for _, note := range report.Notes {
+		s.sayIn(bold, "%s", oneLine.Replace(note))
+	}
+	if len(report.Sources) > 0 {
+		s.sayIn(faint, "A read runs without asking for 7 days, and the rest asks you. To correct a verb: --verb SERVER.TOOL=write")
+	}
+}
+
+func (s *screen) showImported(source wire.ImportedSource) {
+	row := func(label string, words []string, separator string) {
+		if len(words) > 0 {
+			s.say("  %-8s %s", label, oneLine.Replace(join(words, separator)))
+		}
+	}
+	title := source.ID
+	if source.Existing {
+		title += ", which Plexus has already"
+	}
+	if source.Approval == wire.ApprovalAsk {
+		title += ", whose reads ask too"
+	}
+	s.sayIn(bold, "%s", title)
+	route := clients.RouteOf(source.Route)
+	if route.URL != "" {
+		row("calls", []string{route.URL}, "")
+		row("headers", pairsOf(route.Headers, ": "), ", ")
+	} else {
+		row("runs", quoted(append([]string{route.Command}, route.Args...)), " ")
+		row("in", quoted(slices.DeleteFunc([]string{route.Cwd}, func(dir string) bool { return dir == "" })), "")
+		row("with", quoted(pairsOf(route.Env, "=")), " ")
+	}
+	row("secrets", source.Secrets, ", ")
+	for _, verb := range wire.Verbs {
+		row(string(verb), source.Tools[verb], ", ")
+	}
+	for _, withheld := range source.Withheld {
+		s.sayIn(red, "  %s", withheld)
+	}
+	for _, agent := range slices.Sorted(maps.Keys(source.Agents)) {
+		if without := source.Agents[agent]; len(without) > 0 {
+			agent += ", without " + join(without, ", ")
+		}
+		row("for", []string{agent}, "")
+	}
+	s.say("")
+}
+
+func pairsOf(values map[string]string, separator string) (pairs []string) {
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		pairs = append(pairs, name+separator+values[name])
+	}
+	return pairs
+}
+
+var needsQuotes = regexp.MustCompile(`^$|[\s"']`)
+
+// quoted shows where each word ends.
+func quoted(words []string) []string {
+	for i, word := range words {
+		if needsQuotes.MatchString(word) {
+			words[i] = strconv.Quote(word)
+		}
+	}
+	return words
+}
+
+func (s *screen) showStaying(report importReport) {
+	if len(report.Staying)+len(report.Problems) > 0 {
+		s.sayIn(bold, "These stay where they are:")
+	}
+	for _, server := range report.Staying {
+		s.say("  %s (%s, %s): %s", plain.Line(server.Name, 60), server.ClientID, server.File, oneLine.Replace(server.Reason))
+	}
+	for _, problem := range report.Problems {
+		s.sayIn(red, "  all of %s", problem)
+	}
+}
+
+func (s *screen) sayRestart(files []wire.ImportedFile) {
+	var labels []string
+	for _, c := range clients.All() {
+		if slices.ContainsFunc(files, func(f wire.ImportedFile) bool { return f.ClientID == c.ID }) {
+			labels = append(labels, c.Label)
+		}
+	}
+	if len(labels) > 0 {
+		s.say("Now restart %s.", join(labels, ", "))
+	}
+}
+
+func (s *screen) showUndone(undone, plan wire.ImportUndo) {
+	var files []wire.ImportedFile
+	for _, f := range undone.Files {
+		if files = append(files, f.ImportedFile); f.Exact {
+			s.sayIn(bold, "%s is as it was.", f.File)
+		} else {
+			s.sayIn(bold, "%s has its servers back, and keeps its later edits.", f.File)
+		}
+		for _, name := range f.Superseded {
+			s.say("  It has a newer server called %s, which stays.", name)
+		}
+	}
+	for _, agent := range plan.Agents {
+		if !slices.Contains(undone.Agents, agent) {
+			s.say("%s is still an agent. If it is to go on using Plexus, run: plexus connect %[1]s", agent)
+		}
+	}
+	s.sayRestart(files)
+}

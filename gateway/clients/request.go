@@ -1,0 +1,157 @@
+package clients
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"plexus/gateway/plain"
+	"plexus/gateway/platform"
+	"plexus/gateway/secret"
+	"plexus/gateway/source"
+	"plexus/gateway/wire"
+)
+
+const (
+	atOnce = 4
+	// listLimit leaves time for a server to be downloaded as it starts.
+	listLimit = 90 * time.Second
+)
+
+// Asker asks servers what they have, in this process and as a source would.
+type Asker struct {
+	Connector source.Connector
+	Env       source.Env
+}
+
+// noSecrets is the store of a server that is no source yet, whose route spells its secrets out.
+type noSecrets struct{}
+
+func (noSecrets) Get(string) (string, error) { return "", platform.ErrNoSecret }
+func (noSecrets) Set(string, string) error   { return errors.ErrUnsupported }
+func (noSecrets) Delete(string) error        { return nil }
+
+func (a Asker) list(ctx context.Context, s *wire.ServerImport, name string) error {
+	a.Env.ID, a.Env.Secrets = wire.MCPSource(SourceName(name)), secret.In(noSecrets{})
+	a.Env.Listed = func(source.Lister, wire.Listing) {}
+	route, err := a.Connector.Configure(s.Route, a.Env)
+	if err != nil {
+		return err
+	}
+	opened, err := a.Connector.Open(route, a.Env)
+	if err != nil {
+		return err
+	}
+	if closer, ok := opened.(io.Closer); ok {
+		defer closer.Close()
+	}
+	lister, ok := opened.(source.Lister)
+	if !ok {
+		return errors.New("it lists nothing")
+	}
+	ctx, cancel := context.WithTimeout(ctx, listLimit)
+	defer cancel()
+	s.Listing, err = lister.List(ctx)
+	return err
+}
+
+// Request starts or calls each server that can move, once however many clients have it, and returns
+// the request that moves those which answered. The others get their reason to stay.
+func (s *Survey) Request(ctx context.Context, asker Asker) (wire.ImportRequest, error) {
+	var groups [][]*Server
+	for _, server := range s.Servers {
+		switch i := slices.IndexFunc(groups, func(g []*Server) bool { return g[0].Route.Identity() == server.Route.Identity() }); {
+		case server.Stays != "":
+		case i < 0:
+			groups = append(groups, []*Server{server})
+		default:
+			groups[i] = append(groups[i], server)
+		}
+	}
+	imports := make([]wire.ServerImport, len(groups))
+	var asking errgroup.Group
+	asking.SetLimit(atOnce)
+	for i, group := range groups {
+		asking.Go(func() error {
+			imports[i] = importOf(ctx, group, asker)
+			return ctx.Err()
+		})
+	}
+	err := asking.Wait()
+	return wire.ImportRequest{Servers: slices.DeleteFunc(imports, func(s wire.ServerImport) bool { return s.Uses == nil })}, err
+}
+
+func importOf(ctx context.Context, group []*Server, asker Asker) (imported wire.ServerImport) {
+	route := group[0].Route
+	imported.Secrets = map[string]string{}
+	for _, server := range group {
+		route.TimeoutMs = max(route.TimeoutMs, server.Route.TimeoutMs)
+		maps.Copy(imported.Secrets, secretsAmong(server.Variables))
+	}
+	var err error
+	if imported.Route, err = route.JSON(); err != nil {
+		err = errors.New("its settings are not text in UTF-8")
+	} else {
+		err = asker.list(ctx, &imported, group[0].Name)
+	}
+	for _, server := range group {
+		if err != nil {
+			server.Stays = asker.explain(err, imported)
+			continue
+		}
+		use := wire.ServerUse{ServerPlace: server.ServerPlace}
+		for _, d := range imported.Listing.Definitions {
+			if d.Primitive != wire.Tool || holdsFor(server.denies, d.Name) {
+				continue
+			}
+			if use.Tools = append(use.Tools, d.Name); d.Verb == wire.Read && holdsFor(server.asks, d.Name) {
+				imported.Approval = wire.ApprovalAsk
+			}
+		}
+		imported.Uses = append(imported.Uses, use)
+	}
+	return imported
+}
+
+// explain takes the secrets out of a failure, which may quote what the server printed.
+func (a Asker) explain(failure error, s wire.ServerImport) string {
+	if wire.HasReason(failure, wire.ReasonSignIn) {
+		return signsIn
+	}
+	text, secrets := failure.Error(), slices.Collect(maps.Values(s.Secrets))
+	if len(s.Route) > 0 {
+		_, spelled := a.Connector.Conceal(s.Route, a.Env)
+		secrets = slices.AppendSeq(secrets, maps.Values(spelled))
+	}
+	for _, value := range secrets {
+		text = strings.ReplaceAll(text, value, "[secret]")
+	}
+	return fmt.Sprintf("it did not list its tools: %s", strings.TrimSuffix(plain.Line(text, 400), "."))
+}
+
+// Staying lists the servers that cannot move.
+func (s *Survey) Staying() (staying []wire.StayingServer) {
+	for _, server := range s.Servers {
+		if server.Stays != "" {
+			staying = append(staying, server.Staying(server.Stays))
+		}
+	}
+	return staying
+}
+
+// SourceName makes a source's id of a server's name, with room left for a number.
+func SourceName(name string) string {
+	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') && r != '_' })
+	id := strings.Join(words, "-")
+	if id = strings.Trim(id[:min(len(id), 32)], "-_"); id == "" {
+		return "server"
+	}
+	return id
+}
