@@ -176,7 +176,7 @@ func (s *server) explain(err error, changes bool) error {
 	case lost.seen && changes:
 		failure.Message += " The call may or may not have taken effect, and was not sent again. Check before you repeat it."
 		failure.Detail.Reason = wire.ReasonOutcomeUnknown
-	case lost.seen && cause.Detail.Reason == "":
+	case lost.seen && cause.Detail.Status == 0 && (cause.Detail.Reason == "" || cause.Detail.Reason == wire.ReasonFailed):
 		failure.Message += " The call got no answer, and can be repeated."
 		failure.Detail.Reason = wire.ReasonFailed
 	case lost.seen, errors.Is(err, errReleased), cause.Code == wire.TransportError && cause.Detail.Status != 0:

@@ -61,7 +61,7 @@ func (c *concealer) at(at place, text string) string {
 		return c.value(at.name, text, likely)
 	}
 	flag := ""
-	if strings.HasPrefix(at.name, "-") && !strings.Contains(at.name, "=") && !strings.HasPrefix(text, "-") {
+	if strings.HasPrefix(at.name, "-") && !strings.HasPrefix(at.name, "--no-") && !strings.Contains(at.name, "=") && !strings.HasPrefix(text, "-") {
 		flag = at.name
 	}
 	return c.argument(flag, text)

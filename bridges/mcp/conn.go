@@ -22,7 +22,7 @@ type link interface {
 	cancel(r *request)
 	// tell sends a notification or a response, and does not block.
 	tell(message []byte)
-	// close returns once nothing more can be sent or received, with the server's own reason
+	// close is called once. It returns once nothing more can be sent or received, with the server's own reason
 	// for ending, if it had one.
 	close() error
 	// mayHaveSeen is asked after close.

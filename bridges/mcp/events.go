@@ -17,9 +17,9 @@ type events struct {
 	from *bufio.Reader
 
 	ready bytes.Buffer
-	// resumable is set once the SDK has been given an id.
-	resumable bool
-	err       error
+	// lastID is the latest from which the stream can be resumed.
+	lastID string
+	err    error
 }
 
 func (e *events) Read(p []byte) (int, error) {
@@ -50,17 +50,18 @@ func (e *events) next() error {
 		case "event":
 			isMessage = string(bytes.TrimSpace(value)) == "message" || len(bytes.TrimSpace(value)) == 0
 		case "id":
-			id = append(append(id[:0], line...), '\n')
+			id = bytes.Clone(bytes.TrimSpace(value))
 		case "retry":
 			retry = append(append(retry[:0], line...), '\n')
 		}
 		if len(line) > 0 && err == nil {
 			continue
 		}
-		if err == nil {
-			e.resumable = e.resumable || len(bytes.TrimSpace(id)) > len("id:")
-			e.ready.Write(append(id, retry...))
+		if err == nil && len(id) > 0 {
+			e.lastID = string(id)
+			e.ready.WriteString("id: " + e.lastID + "\n")
 		}
+		e.ready.Write(retry)
 		if !isMessage {
 			data = nil
 		}
@@ -88,11 +89,10 @@ func (e *events) ended() {
 	case e.on == nil && tooLarge:
 		e.link.greeter.broke(errTooLarge)
 	case e.on == nil:
-		e.link.conn.missedChanges()
 	case tooLarge:
 		e.link.conn.fail(e.on, &lostError{cause: errTooLarge, seen: true})
 		e.pass(nil)
-	case !e.resumable || e.link.conn.isModern():
+	case e.lastID == "" || e.link.conn.isModern():
 		e.link.conn.fail(e.on, &lostError{cause: errBroken, seen: true})
 		e.pass(nil)
 	}

@@ -18,8 +18,12 @@ const (
 
 const methodDiscover = "server/discover"
 
-// discoverPatience is how long a server that has read server/discover has to answer it.
-const discoverPatience = 2 * time.Second
+// How long a server that has read server/discover has to answer it. One behind a URL may have
+// to be woken first.
+const (
+	discoverPatience = 2 * time.Second
+	remotePatience   = 10 * time.Second
+)
 
 // greeter follows the handshake on one link. Until that has succeeded, a link that breaks
 // ends only the attempt, since another way of greeting the server may work.
@@ -29,9 +33,11 @@ type greeter struct {
 	fail context.CancelCauseFunc
 
 	mu sync.Mutex
-	// asked, gaveUp and answered are about server/discover, and tooLate is a yes after gaveUp.
-	asked, gaveUp, answered, tooLate bool
-	broken, succeeded                bool
+	// asked, gaveUp and answered are about server/discover.
+	asked, gaveUp, answered bool
+	// modern is set if the server has shown that it should have been waited for.
+	modern            bool
+	broken, succeeded bool
 	// refusal is the link's own wording of why the latest request failed.
 	refusal error
 }
@@ -71,7 +77,7 @@ func (g *greeter) ask() (bounded bool) {
 func (g *greeter) giveUp() bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.gaveUp = !g.answered && !g.broken
+	g.gaveUp = !g.answered && !g.broken && !g.succeeded
 	return g.gaveUp
 }
 
@@ -79,7 +85,7 @@ func (g *greeter) giveUp() bool {
 // yes that comes too late was held up by a slow start, and the server has by now been greeted
 // in both ways, so it is started again.
 func (g *greeter) discovered(yes bool) (wanted bool) {
-	g.update(func() { g.answered, g.tooLate, wanted = true, g.gaveUp && yes, !g.gaveUp })
+	g.update(func() { g.answered, g.modern, wanted = true, g.gaveUp && yes, !g.gaveUp })
 	if yes && !wanted {
 		g.conn.server.era.Store(eraModern)
 		g.broke(errBroken)
@@ -98,7 +104,7 @@ func (g *greeter) suggests(succeeded bool) int32 {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	switch {
-	case g.tooLate:
+	case g.modern:
 		return eraModern
 	case g.asked && !g.answered, g.asked && !succeeded && g.broken:
 		return eraLegacy

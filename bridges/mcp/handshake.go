@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"plexus/gateway/source"
@@ -38,21 +39,26 @@ func (c *conn) handshake() (*sdk.ClientSession, error) {
 	ctx, cancel := context.WithTimeout(c.life, route.startLimit())
 	defer cancel()
 
-	era := c.server.era.Load()
-	session, better, err := c.greet(ctx, route, era)
-	if err != nil && better != era && ctx.Err() == nil {
-		c.note("starting again, to greet it another way")
-		session, better, err = c.greet(ctx, route, better)
+	var session *sdk.ClientSession
+	for era, tried := c.server.era.Load(), map[int32]bool{}; session == nil; {
+		tried[era] = true
+		switch session, era, err = c.greet(ctx, route, era); {
+		case err == nil:
+			c.server.era.Store(era)
+		case tried[era] || ctx.Err() != nil:
+			c.server.era.Store(eraUnknown) // it may have been replaced by another version
+			return nil, err
+		default:
+			c.note("starting again, to greet it another way")
+		}
 	}
-	if err != nil {
-		c.server.era.Store(eraUnknown) // it may have been replaced by another version
-		return nil, err
-	}
-	c.server.era.Store(better)
 	result := session.InitializeResult()
 	c.version, c.instructions = result.ProtocolVersion, scrub.text(result.Instructions)
 	c.can = *cmp.Or(result.Capabilities, &sdk.ServerCapabilities{})
 	c.note("connected, with MCP %s", c.version)
+	if l, ok := c.link.(*remote); ok && !c.isModern() && !c.scans {
+		l.stand()
+	}
 	return session, nil
 }
 
@@ -60,6 +66,7 @@ func (c *conn) handshake() (*sdk.ClientSession, error) {
 func (c *conn) greet(ctx context.Context, route Route, era int32) (_ *sdk.ClientSession, better int32, err error) {
 	greeting, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
+	c.lastWords = ""
 	g := &greeter{era: era, fail: fail, conn: c}
 	var l link
 	if route.Command != "" {
@@ -71,8 +78,6 @@ func (c *conn) greet(ctx context.Context, route Route, era int32) (_ *sdk.Client
 		return nil, era, c.late(ctx, err)
 	}
 	c.tried.Store(true)
-	// The SDK would wait for a server that does not answer its farewell.
-	stop := context.AfterFunc(greeting, func() { _ = l.close() }) // closeLink has the reason
 	var options sdk.ClientSessionOptions
 	if era == eraLegacy {
 		options.ProtocolVersion = lastLegacy
@@ -80,16 +85,22 @@ func (c *conn) greet(ctx context.Context, route Route, era int32) (_ *sdk.Client
 	session, err := sdk.NewClient(&sdk.Implementation{Name: clientName, Version: clientVersion}, &sdk.ClientOptions{Capabilities: &sdk.ClientCapabilities{
 		Elicitation: &sdk.ElicitationCapabilities{Form: &sdk.FormElicitationCapabilities{}, URL: &sdk.URLElicitationCapabilities{}},
 	}}).Connect(greeting, l, &options)
-	if stop() && err == nil && g.succeed() {
+	if err == nil && g.succeed() {
 		return session, g.suggests(true), nil
 	}
+	if refused, ok := errors.AsType[*jsonrpc.Error](err); ok && refused.Code == sdk.CodeUnsupportedProtocolVersion {
+		g.update(func() { g.modern = g.gaveUp || era == eraLegacy })
+	}
 	cause := context.Cause(greeting)
-	if err == nil {
+	switch {
+	case err == nil:
 		go session.Close()
-	} else if cause == nil {
-		c.lastWords = c.scrub.text(err.Error())
+	case cause != nil:
+	case g.refused() != nil:
+		cause = g.refused()
+	default:
+		cause, c.lastWords = errNoHandshake, c.scrub.text(err.Error())
 		c.note("the handshake failed: %s", c.lastWords)
-		cause = cmp.Or(g.refused(), errNoHandshake)
 	}
 	cause = c.closeLink(cmp.Or(cause, errBroken))
 	return nil, g.suggests(false), c.late(ctx, cause)

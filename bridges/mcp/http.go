@@ -24,11 +24,13 @@ const (
 	// lingering is how long a notice may take, and a stream that has answered may stay open.
 	lingering    = 5 * time.Second
 	maxRedirects = 5
+	// maxTelling bounds the notices and responses on their way, each of which has a socket.
+	maxTelling = 512
 )
 
-// remote is the link to a server over Streamable HTTP. The SDK's transport keeps the session,
-// resumes streams and holds the one on which a legacy server speaks first. Every request
-// passes through [remote.RoundTrip], which reads the answers before the SDK does.
+// remote is the link to a server over Streamable HTTP. The SDK's transport keeps the session
+// and resumes streams. Every request passes through [remote.RoundTrip], which reads
+// the answers before the SDK does.
 type remote struct {
 	conn    *conn
 	greeter *greeter
@@ -36,14 +38,13 @@ type remote struct {
 	origin  rest.Base
 	sockets *http.Transport
 	// signed is sockets, with the token of a sign-in if the server can have one.
-	signed http.RoundTripper
-	// session is set by Connect.
+	signed  http.RoundTripper
+	client  *http.Client
 	session sdk.Connection
 	// life ends every request that is still open when the link is closed.
 	life    context.Context //nolint:containedctx // it is the link's lifetime
 	end     context.CancelFunc
 	chatter atomic.Int64
-	close1  func()
 
 	mu      sync.Mutex
 	closed  bool
@@ -76,10 +77,8 @@ func (c *conn) dial(route Route, g *greeter) (link, error) {
 		l.signed = c.server.account.Transport(endpoint, l.sockets)
 	}
 	l.life, l.end = context.WithCancel(context.Background())
-	l.close1 = sync.OnceFunc(l.stop)
-	l.session, err = (&sdk.StreamableClientTransport{
-		Endpoint: route.URL, HTTPClient: &http.Client{Transport: l, CheckRedirect: l.checkRedirect},
-	}).Connect(l.life)
+	l.client = &http.Client{Transport: l, CheckRedirect: l.checkRedirect}
+	l.session, err = (&sdk.StreamableClientTransport{Endpoint: route.URL, HTTPClient: l.client, DisableStandaloneSSE: true}).Connect(l.life)
 	c.setLink(l)
 	return l, err
 }
@@ -170,16 +169,8 @@ func (l *remote) tell(message []byte) {
 	})
 }
 
-// maxTelling bounds the notices and responses on their way, each of which has a socket.
-const maxTelling = 512
-
 // close does not wait for the server to hear of it.
 func (l *remote) close() error {
-	l.close1()
-	return nil
-}
-
-func (l *remote) stop() {
 	l.mu.Lock()
 	l.closed = true
 	l.mu.Unlock()
@@ -189,6 +180,7 @@ func (l *remote) stop() {
 		l.end()
 		l.sockets.CloseIdleConnections()
 	}()
+	return nil
 }
 
 // mayHaveSeen cannot say no, as the request may be on its way.

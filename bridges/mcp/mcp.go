@@ -97,5 +97,5 @@ func (s *server) Close() error {
 
 // seeLog ends a message for an agent, who may not be shown what a server printed.
 func (s *server) seeLog() string {
-	return "The owner can see why with: plexus sources log " + shortID(s.env)
+	return "The owner can see why with: plexus sources log " + s.env.ID
 }

@@ -3,9 +3,13 @@ package mcp_test
 import (
 	"fmt"
 	"net/http"
+	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"plexus/bridges/mcp"
 	"plexus/gateway/gatewaytest"
@@ -50,8 +54,36 @@ func (l *lab) connect(id string) *gatewaytest.Agent {
 
 func (l *lab) call(name, input string) gatewaytest.Reply { return l.agent.Call("mcp.lab."+name, input) }
 
+// later makes a call in the background.
+func later(agent *gatewaytest.Agent, name string) <-chan gatewaytest.Reply {
+	reply := make(chan gatewaytest.Reply, 1)
+	go func() { reply <- agent.Call("mcp.lab."+name, `{}`) }()
+	return reply
+}
+
+func (l *lab) log() string { return l.Admin("GET", "sources/mcp:lab/log", "").OK().Get("lines.#.text") }
+
+// eventually waits for what nothing announces.
+func eventually(t *testing.T, holds func() bool) {
+	t.Helper()
+	require.Eventually(t, holds, 30*time.Second, 5*time.Millisecond)
+}
+
+func (l *lab) logs(text string) {
+	l.t.Helper()
+	eventually(l.t, func() bool { return strings.Contains(l.log(), text) })
+}
+
+// refusal returns why a server cannot be added.
+func refusal(t *testing.T, route string) string {
+	t.Helper()
+	return gatewaytest.Start(t, mcp.Connector).Admin("POST", "sources", `{"id":"lab","kind":"mcp","route":`+route+`}`).
+		Refused(http.StatusUnprocessableEntity, wire.InvalidRequest).Get("error.message")
+}
+
 // everyWay runs a test on the SDK's server over each transport, in each era.
 func everyWay(t *testing.T, test func(t *testing.T, route string)) {
+	t.Parallel()
 	for era, options := range map[string][]string{"modern": nil, "legacy": {gatewaytest.MCPLegacy}} {
 		t.Run("stdio "+era, func(t *testing.T) {
 			t.Parallel()
@@ -89,4 +121,52 @@ func TestEachPrimitiveIsCalledAndAnswersAsItsServerDid(t *testing.T) {
 		l.call("fail", `{}`).Refused(http.StatusOK, wire.MCPToolError).Is(text, "It went wrong.")
 		l.call("refuse", `{}`).Says("not today").Is("error.detail.rpc", `{"code":4711,"message":"not today","data":{"retry":9007199254740993}}`)
 	})
+}
+
+func TestResultsKeepWhatNoSDKKnows(t *testing.T) {
+	t.Parallel()
+	const result = `{"z":1e400,"content":[{"type":"hologram","depth":1.50}],"structuredContent":{"id":9007199254740993,"a":"<é>"},"_meta":{"x":null}}`
+	l := start(t, newPuppet(t, func(c cue) bool {
+		return c.calls("odd") && c.answer(result) ||
+			c.calls("halved") && c.answer(`{"content":[{"type":"text","text":"cut \ud83d"}]}`) ||
+			c.calls("long") && c.answer(saying(strings.Repeat("x", 9<<20)))
+	}, reader("odd"), reader("halved"), reader("long")).route)
+	l.call("odd", `{}`).OK().Is("mcpResult", result)
+	l.call("halved", `{}`).OK().Is(text, "cut \uFFFD")
+	l.call("long", `{}`).OK().Is("artifact.mediaType", wire.MediaJSON)
+}
+
+func TestManyCallsShareAConnectionAndEachGetsItsOwnAnswer(t *testing.T) {
+	everyWay(t, func(t *testing.T, route string) {
+		l := start(t, route)
+		held := later(l.agent, "hold")
+		l.call("held", `{}`).OK()
+		var calls sync.WaitGroup
+		for i := range 40 {
+			calls.Go(func() {
+				said := strings.Repeat(fmt.Sprint(i, " "), i*i*20)
+				assert.Equal(t, said, l.call("echo", gatewaytest.JSON("text", said)).Get(text))
+			})
+		}
+		calls.Wait()
+		l.call("proceed", `{}`).OK()
+		(<-held).OK().Is(text, "done")
+	})
+}
+
+func TestCancellationReachesTheServer(t *testing.T) {
+	everyWay(t, func(t *testing.T, route string) {
+		l := start(t, route)
+		run := l.agent.Call("mcp.lab.hold", `{}`, `"async":true`).Get("run.runId")
+		l.call("held", `{}`).OK()
+		l.agent.Send("POST", "/invoke/cancel", gatewaytest.JSON("runId", run)).OK()
+		l.call("cancelled", `{}`).OK()
+	})
+}
+
+func TestACallMayTakeTenMinutesUnlessTheRouteSaysOtherwise(t *testing.T) {
+	t.Parallel()
+	route := gatewaytest.MCPRoute(t)
+	assert.Equal(t, 10*time.Minute, open(t, route).capabilities["hold"].Timeout)
+	assert.Equal(t, time.Hour, open(t, gatewaytest.With(route, `"timeoutMs":3600000`)).capabilities["hold"].Timeout)
 }

@@ -138,6 +138,9 @@ var climbs = regexp.MustCompile(`^[^?#]*[/:]\.\.([/?#]|$)`)
 // uriKey is the same for the spellings that a server may take for one URI.
 func uriKey(uri string) string {
 	uri, _, _ = strings.Cut(uri, "#")
+	if strings.HasPrefix(uri, "file:") { // a query does not make it another file
+		uri, _, _ = strings.Cut(uri, "?")
+	}
 	return strings.ToLower(path.Clean(strings.TrimSuffix(unescaped(uri), "?")))
 }
 

@@ -4,6 +4,7 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"plexus/gateway/source"
 )
@@ -24,8 +25,8 @@ type outbox struct {
 	to    io.WriteCloser
 	broke func(error)
 	wake  chan struct{}
-	// written counts the bytes that went out, once done is closed.
-	written int64
+	// written counts the bytes that went out.
+	written atomic.Int64
 	done    chan struct{}
 
 	mu     sync.Mutex
@@ -84,7 +85,7 @@ func (o *outbox) run() {
 			continue
 		}
 		n, err := o.to.Write(batch)
-		if o.written += int64(n); err != nil {
+		if o.written.Add(int64(n)); err != nil {
 			return // the program has ended, which its reader reports
 		}
 		if cap(batch) > keptBuffer {
@@ -98,7 +99,7 @@ func (o *outbox) gather(batch []byte) []byte {
 	defer o.mu.Unlock()
 	for _, item := range o.queue {
 		if r := item.request; r != nil {
-			r.offset, r.written = o.written+int64(len(batch)), true
+			r.offset, r.written = o.written.Load()+int64(len(batch)), true
 			batch = append(appendID(append(batch, `{"jsonrpc":"2.0","id":`...), r.id), `,"method":"`...)
 			batch = append(append(append(append(batch, r.method...), `","params":`...), r.params...), '}')
 		}
@@ -116,5 +117,5 @@ func (o *outbox) close() int64 {
 	close(o.wake)
 	o.mu.Unlock()
 	<-o.done
-	return o.written
+	return o.written.Load()
 }

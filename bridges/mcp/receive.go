@@ -2,11 +2,11 @@ package mcp
 
 import (
 	"bytes"
-	"slices"
 	"strconv"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
 
 	"plexus/gateway/source"
@@ -33,14 +33,27 @@ type message struct {
 	ambiguous bool
 }
 
-// parse reports whether text is a JSON-RPC message.
-func parse(text []byte) (m message, ok bool) {
+// parse returns the JSON-RPC messages that text is: one, or those of a batch.
+func parse(text []byte) (messages []message) {
 	if !bytes.Contains(text, []byte(`"jsonrpc"`)) {
-		return m, false
+		return nil
 	}
+	var parts []jsontext.Value
+	if jsontext.Value(text).Kind() != '[' || json.Unmarshal(text, &parts) != nil {
+		parts = []jsontext.Value{text}
+	}
+	for _, part := range parts {
+		if m, ok := parseOne(part); ok {
+			messages = append(messages, m)
+		}
+	}
+	return messages
+}
+
+func parseOne(text jsontext.Value) (m message, ok bool) {
 	if json.Unmarshal(text, &m) != nil {
 		// JavaScript that cuts a string may leave half a character, which is replaced.
-		mended, twice := jsontext.Value(slices.Clone(text)), jsontext.AllowDuplicateNames(true)
+		mended, twice := text.Clone(), jsontext.AllowDuplicateNames(true)
 		m = message{}
 		if mended.Format(jsontext.AllowInvalidUTF8(true), twice) != nil || json.Unmarshal(mended, &m, twice) != nil {
 			return m, false
@@ -111,13 +124,13 @@ func (c *conn) notified(m *message, on *request) {
 	case "notifications/cancelled":
 		c.withdrawQuestion(gjson.GetBytes(m.Params, "requestId").Raw)
 	case "notifications/subscriptions/acknowledged":
-		if on == nil {
-			on = c.waiting(gjson.GetBytes(m.Params, `_meta.io\.modelcontextprotocol/subscriptionId`).Int())
-		}
-		if on != nil && on.acknowledged != nil {
-			on.acknowledged()
+		if r := c.stream(m, on); r != nil {
+			r.acknowledged()
 		}
 	case "notifications/resources/updated":
+		if r := c.stream(m, on); r != nil && r.updated != nil {
+			r.updated()
+		}
 		c.updated(gjson.GetBytes(m.Params, "uri").Str)
 	case "notifications/tools/list_changed":
 		if c.changes.Add(1); !c.scans {
@@ -130,6 +143,17 @@ func (c *conn) notified(m *message, on *request) {
 			c.server.rescan()
 		}
 	}
+}
+
+// stream returns the subscriptions/listen that a notice belongs to, or nil.
+func (c *conn) stream(m *message, on *request) *request {
+	if on == nil {
+		on = c.waiting(gjson.GetBytes(m.Params, "_meta."+gjson.Escape(sdk.MetaKeySubscriptionID)).Int())
+	}
+	if on == nil || on.acknowledged == nil {
+		return nil
+	}
+	return on
 }
 
 func (c *conn) waiting(id int64) *request {

@@ -25,8 +25,9 @@ type request struct {
 	peer *source.Peer
 	// lenient takes a result that has a key twice, for a list whose entries are judged one by one.
 	lenient bool
-	// acknowledged, for subscriptions/listen, is called when the server has taken it up.
-	acknowledged func()
+	// For subscriptions/listen, acknowledged is called when the server has taken it up, and
+	// updated, if it is not nil, when its resource has changed.
+	acknowledged, updated func()
 
 	id     int64
 	params []byte

@@ -11,6 +11,7 @@ import (
 	"net/http/httptrace"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"plexus/bridges/rest"
 	"plexus/gateway/source"
@@ -37,13 +38,19 @@ func (l *remote) RoundTrip(req *http.Request) (*http.Response, error) {
 			req.Header.Set(name, value)
 		}
 	}
+	if req.Header.Get("Mcp-Method") == methodDiscover && l.greeter.ask() {
+		time.AfterFunc(remotePatience, l.giveUp)
+	}
 	resp, err := l.signed.RoundTrip(req)
-	switch {
-	case err != nil:
+	if err != nil {
 		l.failed(req, r, l.unreached(req, err, connected.Load()))
 		return nil, err
-	case resp.StatusCode >= http.StatusMultipleChoices:
-		l.failed(req, r, l.refused(req, resp, r))
+	}
+	if resp.StatusCode >= http.StatusMultipleChoices {
+		err = l.refused(req, resp, r)
+		if l.failed(req, r, err); r != nil && err != nil && resp.StatusCode >= http.StatusBadRequest {
+			return nil, err // for the status itself the SDK would end a legacy session, with its other calls
+		}
 		return resp, nil
 	}
 	l.failed(req, r, nil)
@@ -55,10 +62,19 @@ func (l *remote) RoundTrip(req *http.Request) (*http.Response, error) {
 		resp.Body = &events{link: l, on: r, from: bufio.NewReader(resp.Body), Closer: resp.Body}
 	case media == "application/json" && req.Method == http.MethodPost && resp.StatusCode != http.StatusAccepted:
 		resp.Body = l.readWhole(resp.Body, r)
-	case r != nil, resp.StatusCode == http.StatusOK && req.Method == http.MethodPost:
-		l.failed(req, r, &lostError{cause: errNotMCP, seen: true})
+	case r != nil:
+		l.conn.fail(r, &lostError{cause: errNotMCP, seen: true})
+	case resp.StatusCode == http.StatusOK && req.Method == http.MethodPost:
+		l.greeter.update(func() { l.greeter.refusal = errNotMCP })
 	}
 	return resp, nil
+}
+
+func (l *remote) giveUp() {
+	if l.greeter.giveUp() {
+		l.conn.note("it does not answer server/discover")
+		l.greeter.broke(errBroken)
+	}
 }
 
 var errNotMCP = source.Unavailable("What answers at the server's URL does not speak MCP over Streamable HTTP.")
@@ -68,15 +84,15 @@ func (l *remote) failed(req *http.Request, r *request, err error) {
 	switch {
 	case req.Method != http.MethodPost:
 	case r == nil:
+		var cause error
 		if lost, ok := errors.AsType[*lostError](err); ok {
-			err = lost.cause
-		} else {
-			err = nil
+			cause = lost.cause
 		}
 		l.greeter.update(func() {
+			l.greeter.answered = l.greeter.answered || err != nil
 			// A server that wants a sign-in may refuse the older greeting, which comes next, for its age.
 			if !wire.HasReason(l.greeter.refusal, wire.ReasonSignIn) {
-				l.greeter.refusal = err
+				l.greeter.refusal = cause
 			}
 		})
 	case err == nil:
@@ -109,7 +125,7 @@ func (l *remote) refused(req *http.Request, resp *http.Response, r *request) err
 		return nil
 	}
 	l.conn.note("HTTP %d: %s", status, l.conn.scrub.text(strings.TrimSpace(resp.Header.Get("Location")+" "+string(body))))
-	m, isRPC := parse(body)
+	m, isRPC := parseOne(body)
 	failure := wire.Errorf(wire.TransportError, "The server answered HTTP %d (%s).", status, http.StatusText(status)).Because(wire.ReasonFailed)
 	failure.Detail.Status = status
 	switch {
@@ -157,24 +173,27 @@ func (l *remote) readWhole(body io.ReadCloser, r *request) io.ReadCloser {
 	if text = l.intercept(text, r); r != nil {
 		l.conn.fail(r, &lostError{cause: cause, seen: true}) // unless that was its answer
 		text = r.standIn()
+	} else if text == nil {
+		l.greeter.update(func() { l.greeter.refusal = errNotMCP })
 	}
 	return io.NopCloser(bytes.NewReader(text))
 }
 
 // intercept returns text if that is for the SDK.
 func (l *remote) intercept(text []byte, on *request) []byte {
-	m, ok := parse(text)
-	switch {
-	case !ok:
-		if len(text) > 0 {
-			l.conn.note("not JSON-RPC: %s", l.conn.scrub.text(string(text)))
-		}
-	case m.isForSDK() && on == nil:
-		return text
-	case l.conn.receive(&m, on):
-		return nil
+	messages, answered := parse(text), false
+	if messages == nil && len(text) > 0 {
+		l.conn.note("not JSON-RPC: %s", l.conn.scrub.text(string(text)))
 	}
-	if l.chatter.Add(int64(max(len(text), minChatter))) > maxChatter {
+	for i := range messages {
+		if m := &messages[i]; m.isForSDK() && on == nil {
+			l.greeter.update(func() { l.greeter.answered = true })
+			return text
+		} else if l.conn.receive(m, on) {
+			answered = true
+		}
+	}
+	if !answered && l.chatter.Add(int64(max(len(text), minChatter))) > maxChatter {
 		l.greeter.broke(errChatter)
 	}
 	return nil

@@ -24,6 +24,8 @@ var (
 	// A secret is masked wherever a server says it, which would ruin results if it were one of these.
 	filePath = regexp.MustCompile(`^(~|\.{1,2})?/[^+=]*$`)
 	everyday = regexp.MustCompile(`^(-?[0-9.]{1,11}|[A-Za-z][a-z]{0,7}|[A-Z]{1,8})$`)
+	// variable is one that the program itself expands.
+	variable = regexp.MustCompile(`^\$\{\w+\}$`)
 
 	knownKey = regexp.MustCompile(`^(sk-|[sr]k_(live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AKIA|AIza|eyJ)[\w./+=-]{16,}$`)
 	uuid     = regexp.MustCompile(`^(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
@@ -40,7 +42,7 @@ func namesSecret(name string) bool {
 func isSecret(name, text string, odds suspicion) bool {
 	text = strings.TrimSpace(text)
 	switch {
-	case everyday.MatchString(text):
+	case text == "", everyday.MatchString(text), variable.MatchString(text):
 		return false
 	case filePath.MatchString(text):
 		// A key in base64 may start with a slash.

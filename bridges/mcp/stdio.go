@@ -41,7 +41,6 @@ type program struct {
 	discoverID atomic.Int64
 	chatter    atomic.Int64
 
-	close1 func() error
 	// taken is how much of its stdin the program read, once it is closed.
 	taken int64
 }
@@ -56,7 +55,7 @@ func (c *conn) start(ctx context.Context, route Route, g *greeter) (link, error)
 		return nil, err
 	}
 	c.note("started %s", route.Command)
-	p.outbox, p.close1 = newOutbox(p.process.Stdin, g.broke), sync.OnceValue(p.stop)
+	p.outbox = newOutbox(p.process.Stdin, g.broke)
 	c.setLink(p)
 	go func() {
 		g.broke(p.readAll())
@@ -71,24 +70,40 @@ func (p *program) readAll() error {
 		if errors.Is(err, errTooLarge) {
 			return err
 		}
-		m, ok := parse(line)
-		answered := false
-		switch {
-		case !ok:
-			if line := bytes.TrimSpace(line); len(line) > 0 {
-				p.conn.note("stdout: %s", p.conn.scrub.line(string(line)))
-			}
-		case m.isForSDK():
-			p.answerSDK(&m, line)
-		default:
-			answered = p.conn.receive(&m, nil)
-		}
-		if !answered && p.chatter.Add(int64(max(len(line), minChatter))) > maxChatter {
+		if answered := p.handle(line); !answered && p.chatter.Add(int64(max(len(line), minChatter))) > maxChatter {
 			return errChatter
 		}
 		if err != nil {
 			return errBroken
 		}
+	}
+}
+
+func (p *program) handle(line []byte) (answered bool) {
+	messages := parse(line)
+	// What a server prints without a line end comes before its next message.
+	if at := bytes.IndexByte(line, '{'); messages == nil && at > 0 {
+		if messages = parse(line[at:]); messages != nil {
+			p.notePrinted(line[:at])
+			line = line[at:]
+		}
+	}
+	if messages == nil {
+		p.notePrinted(line)
+	}
+	for i := range messages {
+		if m := &messages[i]; m.isForSDK() {
+			p.answerSDK(m, line)
+		} else if p.conn.receive(m, nil) {
+			answered = true
+		}
+	}
+	return answered
+}
+
+func (p *program) notePrinted(text []byte) {
+	if text = bytes.TrimSpace(text); len(text) > 0 {
+		p.conn.note("stdout: %s", p.conn.scrub.line(string(text)))
 	}
 }
 
@@ -129,7 +144,10 @@ func (p *program) toSDK(m jsonrpc.Message) {
 // awaitDiscover refuses server/discover for a server that ignores it. The wait starts once the
 // server has read it, so that a download or a slow start is not taken for silence.
 func (p *program) awaitDiscover(ctx context.Context, id jsonrpc.ID) {
-	for pause(ctx, 20*time.Millisecond) && !p.process.Stdin.Taken() { //nolint:revive // no event says that a pipe was emptied
+	for p.written.Load() == 0 || !p.process.Stdin.Taken() {
+		if !pause(ctx, 20*time.Millisecond) { // no event says that a pipe was emptied
+			return
+		}
 	}
 	if pause(ctx, discoverPatience) && p.greeter.giveUp() {
 		p.conn.note("it does not answer server/discover")
@@ -143,14 +161,15 @@ func (p *program) send(r *request) {
 	p.outbox.send(r)
 }
 
-func (p *program) close() error { return p.close1() }
-
-func (p *program) stop() error {
+func (p *program) close() error {
 	p.process.Kill()
 	written := p.outbox.close()
 	failure := p.process.Unanswered()
 	<-p.read
 	p.taken = written - p.process.Stdin.Retract()
+	if p.taken == 0 { // it did not end for anything that it was sent
+		p.greeter.update(func() { p.greeter.asked = false })
+	}
 	p.process.Close()
 	p.stderr.flush()
 	return failure
@@ -159,18 +178,26 @@ func (p *program) stop() error {
 func (p *program) mayHaveSeen(r *request) bool { return r.written && r.offset < p.taken }
 
 // Connect implements [sdk.Transport].
-func (p *program) Connect(context.Context) (sdk.Connection, error) { return sdkSide{p}, nil }
+func (p *program) Connect(context.Context) (sdk.Connection, error) {
+	closed := make(chan struct{})
+	return sdkSide{p, closed, sync.OnceFunc(func() { close(closed) })}, nil
+}
 
 // sdkSide is a program as the SDK sees it.
-type sdkSide struct{ p *program }
+type sdkSide struct {
+	p      *program
+	closed chan struct{}
+	close  func()
+}
 
 func (s sdkSide) Read(context.Context) (jsonrpc.Message, error) {
 	select {
 	case m := <-s.p.forSDK:
 		return m, nil
 	case <-s.p.read:
-		return nil, io.EOF
+	case <-s.closed:
 	}
+	return nil, io.EOF
 }
 
 func (s sdkSide) Write(ctx context.Context, m jsonrpc.Message) error {
@@ -190,5 +217,9 @@ func (s sdkSide) Write(ctx context.Context, m jsonrpc.Message) error {
 }
 
 // Close leaves the program to its connection.
-func (sdkSide) Close() error      { return nil }
+func (s sdkSide) Close() error {
+	s.close()
+	return nil
+}
+
 func (sdkSide) SessionID() string { return "" }

@@ -2,9 +2,7 @@ package mcp
 
 import (
 	"context"
-	"errors"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -17,8 +15,6 @@ import (
 const (
 	// maxWatches bounds one actor's on one source.
 	maxWatches = 256
-	// ackPatience is how long a server has to acknowledge a subscription, before it is taken to have.
-	ackPatience = 2 * time.Second
 	// steady is how long a subscription must last for its loss not to count as one of a series.
 	steady = time.Minute
 )
@@ -96,16 +92,11 @@ func (c *conn) subscribe(ctx context.Context, w *watch) (subscription, error) {
 	if !c.isModern() {
 		return c.subscribeLegacy(ctx, w)
 	}
-	c.setWatcher(w, true)
-	r, err := c.listen(ctx, append(appendQuoted([]byte(`"resourceSubscriptions":[`), w.uri), ']'))
+	r, err := c.listen(ctx, append(appendQuoted([]byte(`"resourceSubscriptions":[`), w.uri), ']'), w.updated)
 	if err != nil {
-		c.setWatcher(w, false)
 		return subscription{}, err
 	}
-	return subscription{r.done, func() {
-		c.setWatcher(w, false)
-		c.abandon(r)
-	}}, nil
+	return subscription{r.done, func() { c.abandon(r) }}, nil
 }
 
 // subscribeLegacy shares one subscription among all the watchers of a URI.
@@ -141,7 +132,7 @@ func (c *conn) setWatcher(w *watch, watching bool) (others bool) {
 	return others
 }
 
-// updated tells those who watch a resource, or one that it is a part of.
+// updated tells those who watch a legacy server's resource, or one that it is a part of.
 func (c *conn) updated(uri string) {
 	var tell []func()
 	c.mu.Lock()
@@ -154,66 +145,6 @@ func (c *conn) updated(uri string) {
 	for _, updated := range tell {
 		updated()
 	}
-}
-
-// listen opens a modern server's stream of notices, and returns once they are sure to come.
-func (c *conn) listen(ctx context.Context, wanted []byte) (*request, error) {
-	acknowledged := make(chan struct{})
-	r := &request{
-		method: "subscriptions/listen", members: append(append([]byte(`"notifications":{`), wanted...), '}'),
-		acknowledged: sync.OnceFunc(func() { close(acknowledged) }),
-	}
-	if err := c.begin(r); err != nil {
-		return nil, err
-	}
-	select {
-	case <-acknowledged:
-	case <-time.After(ackPatience):
-	case <-r.done:
-		return r, r.err
-	case <-ctx.Done():
-		c.abandon(r)
-		return nil, ctx.Err()
-	}
-	return r, nil
-}
-
-// listenForChanges has a modern server tell of changes to its lists, as a legacy one does unasked.
-func (c *conn) listenForChanges() {
-	var wanted []string
-	if c.can.Tools != nil && c.can.Tools.ListChanged {
-		wanted = append(wanted, `"toolsListChanged":true`)
-	}
-	if c.can.Prompts != nil && c.can.Prompts.ListChanged {
-		wanted = append(wanted, `"promptsListChanged":true`)
-	}
-	if c.can.Resources != nil && c.can.Resources.ListChanged {
-		wanted = append(wanted, `"resourcesListChanged":true`)
-	}
-	c.listening.Lock()
-	defer c.listening.Unlock()
-	if !c.isModern() || len(wanted) == 0 || c.hears.Swap(true) {
-		return
-	}
-	r, err := c.listen(c.life, []byte(strings.Join(wanted, ",")))
-	if _, refused := errors.AsType[*rpcError](err); refused || (err == nil && isClosed(r.done)) {
-		return // it has no such stream, and lists are renewed by their age
-	}
-	if err != nil {
-		c.hears.Store(false)
-		return
-	}
-	go func() {
-		<-r.done
-		c.hears.Store(false)
-		c.missedChanges()
-	}()
-}
-
-// missedChanges has the next call list again, as the stream that tells of changes has ended.
-func (c *conn) missedChanges() {
-	c.tools.expire()
-	c.prompts.expire()
 }
 
 func (p *pool) remember(w *watch) error {
