@@ -87,8 +87,7 @@ func TestEachKindOfAnswerOverHTTP(t *testing.T) {
 			}
 			return respond(w, int(c.Get("params.arguments.as").Int()), "text/plain", "no")
 		})))
-		held := later(l.agent, "hold")
-		l.call("held", `{}`).OK()
+		held := hold(l.agent)
 		as := func(kind string) gatewaytest.Reply {
 			defer func() { assert.EqualValues(t, 1, sent.Swap(0), kind) }()
 			return l.call("count", gatewaytest.JSON("as", kind))
@@ -161,8 +160,7 @@ func TestAReleasedSessionIsEndedOnItsServer(t *testing.T) {
 		return false
 	})))
 	<-ended // that of the scan
-	held := later(l.agent, "hold")
-	l.call("held", `{}`).OK()
+	held := hold(l.agent)
 	l.Admin("POST", "agents/revoke", `{"agentId":"ada"}`).OK()
 	<-ended
 	(<-held).Is("ok", "false")

@@ -54,10 +54,11 @@ func (l *lab) connect(id string) *gatewaytest.Agent {
 
 func (l *lab) call(name, input string) gatewaytest.Reply { return l.agent.Call("mcp.lab."+name, input) }
 
-// later makes a call in the background.
-func later(agent *gatewaytest.Agent, name string) <-chan gatewaytest.Reply {
+// hold starts a call that stays under way, and returns once the server has it.
+func hold(agent *gatewaytest.Agent) <-chan gatewaytest.Reply {
 	reply := make(chan gatewaytest.Reply, 1)
-	go func() { reply <- agent.Call("mcp.lab."+name, `{}`) }()
+	go func() { reply <- agent.Call("mcp.lab.hold", `{}`) }()
+	agent.Call("mcp.lab.held", `{}`).OK()
 	return reply
 }
 
@@ -139,8 +140,7 @@ func TestResultsKeepWhatNoSDKKnows(t *testing.T) {
 func TestManyCallsShareAConnectionAndEachGetsItsOwnAnswer(t *testing.T) {
 	everyWay(t, func(t *testing.T, route string) {
 		l := start(t, route)
-		held := later(l.agent, "hold")
-		l.call("held", `{}`).OK()
+		held := hold(l.agent)
 		var calls sync.WaitGroup
 		for i := range 40 {
 			calls.Go(func() {

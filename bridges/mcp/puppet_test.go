@@ -142,8 +142,8 @@ func newPuppet(t *testing.T, script func(cue) bool, tools ...string) *puppet {
 }
 
 // wrapped returns the route of a shell script, in which "$@" is the SDK's server.
-func wrapped(t *testing.T, script string, options ...string) string {
+func wrapped(t *testing.T, script string) string {
 	t.Helper()
-	command, args := gatewaytest.MCPCommand(t, options...)
+	command, args := gatewaytest.MCPCommand(t)
 	return gatewaytest.JSON("command", gatewaytest.NewFolder(t).Script("server", script), "args", append([]string{command}, args...))
 }

@@ -63,7 +63,7 @@ func (c *conn) relayLog(params jsontext.Value, on *request) {
 // wantLog has a legacy server say at least as much as a peer wants. It has one level for the
 // connection, so that only ever falls.
 func (c *conn) wantLog(peer *source.Peer) {
-	if c.isModern() || c.can.Logging == nil {
+	if c.isModern() || c.can.Logging == nil { //nolint:staticcheck // logging is deprecated, and still in use
 		return
 	}
 	level := "info" // for the source's own log

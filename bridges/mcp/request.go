@@ -145,7 +145,7 @@ func (c *conn) params(r *request) []byte {
 			params = append(append(params, `"elicitation":`...), elicitationOf(r.peer)...)
 		}
 		if params = append(params, "},"...); r.peer != nil && r.peer.Log != nil && r.peer.LogLevel != "" {
-			params = append(appendQuoted(append(params, `"`+sdk.MetaKeyLogLevel+`":`...), r.peer.LogLevel), ',')
+			params = append(appendQuoted(append(params, `"`+sdk.MetaKeyLogLevel+`":`...), r.peer.LogLevel), ',') //nolint:staticcheck // logging is deprecated, and still in use
 		}
 	}
 	return append(params[:len(params)-1], "}}"...)

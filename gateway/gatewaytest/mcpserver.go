@@ -54,6 +54,7 @@ func MCPHandler(options ...string) http.Handler {
 
 // Serve serves a handler on this machine until the test ends, and returns its URL.
 func Serve(t testing.TB, handler http.Handler) string {
+	t.Helper()
 	server := httptest.NewServer(handler)
 	t.Cleanup(func() { _ = server.Config.Close() }) // Close would wait for streams that are still open
 	return server.URL

@@ -142,6 +142,7 @@ func (m *mcpTools) define(_ context.Context, call mcpCall) any {
 	return "done"
 }
 
+//nolint:staticcheck // logging is deprecated, and still in use
 func report(ctx context.Context, call mcpCall) any {
 	var err error
 	for _, level := range []mcp.LoggingLevel{"debug", "warning"} {
