@@ -102,8 +102,6 @@ func promisesObject(e *catalog.Entry) bool {
 
 func isObjectSchema(schema jsontext.Value) bool { return textOf(field(schema, "type")) == "object" }
 
-var isObject = member{"type", quote("object")}
-
 // objectSchema gives a schema the shape that clients check for: the type "object", and
 // properties that each have an object for a schema.
 func objectSchema(schema jsontext.Value) jsontext.Value {
@@ -117,7 +115,7 @@ func objectSchema(schema jsontext.Value) jsontext.Value {
 			spelled = append(spelled, member{name, jsontext.Value(`{"not":{}}`)})
 		}
 	}
-	return with(schema, isObject, member{"properties", with(properties, spelled...)})
+	return with(schema, member{"type", quote("object")}, member{"properties", with(properties, spelled...)})
 }
 
 // plainInput also leaves out the choices at a schema's top, for which some models' APIs refuse
@@ -147,10 +145,9 @@ func either(known, other jsontext.Value) jsontext.Value {
 }
 
 // serversTool is the server's own JSON, but for its name and the hints that the owner's verb
-// decides. A schema is touched only where a client would refuse the whole list over it.
+// decides. An older client would refuse the whole list over an output that is not an object.
 func serversTool(e *catalog.Entry, name string) listed {
 	var raw struct {
-		Input       jsontext.Value `json:"inputSchema"`
 		Output      jsontext.Value `json:"outputSchema"`
 		Annotations jsontext.Value `json:"annotations"`
 	}
@@ -162,11 +159,7 @@ func serversTool(e *catalog.Entry, name string) listed {
 	case !slices.Contains(e.Target.Verbs, wire.Execute) && field(raw.Annotations, "readOnlyHint").Kind() != 't':
 		verbs = verbs[:1] // the owner agrees that it writes, and the server knows how
 	}
-	changes := []member{{"name", quote(name)}, {"annotations", with(raw.Annotations, verbs...)}}
-	if !isObjectSchema(raw.Input) {
-		changes = append(changes, member{"inputSchema", with(raw.Input, isObject)})
-	}
-	item := listed{json: with(e.Origin.Raw, changes...)}
+	item := listed{json: with(e.Origin.Raw, member{"name", quote(name)}, member{"annotations", with(raw.Annotations, verbs...)})}
 	if raw.Output != nil && !isObjectSchema(raw.Output) {
 		item.older = with(item.json, member{"outputSchema", nil})
 	}

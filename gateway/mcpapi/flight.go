@@ -101,12 +101,12 @@ func (r *request) attend(ctx context.Context, f *flight) (jsontext.Value, *jsonr
 	}
 	for gone := ctx.Done(); ; {
 		switch {
-		case isClosed(f.done) && f.reply.Error == nil && f.relay.stopped():
+		case isClosed(f.done) && f.relay.stopped():
 			return f.shape(r, f.call, &wire.InvokeReply{Error: authority.ErrRevoked})
 		case isClosed(f.done):
 			return f.shape(r, f.call, f.reply)
 		case f.open == nil:
-		case f.relay.stopped():
+		case gone == nil || f.relay.stopped():
 			f.open = nil
 			f.cancel()
 		default:

@@ -71,10 +71,14 @@ func headerText(values []string) (string, bool) {
 // checkMirrors holds a call's Mcp-Param headers to its arguments, so that nothing on the
 // way can have been told one value while the tool gets another.
 func checkMirrors(h http.Header, schema, arguments jsontext.Value) *jsonrpc.Error {
-	if !bytes.Contains(schema, []byte(mirrorKeyword)) {
+	marked := func(schema jsontext.Value) bool { return bytes.Contains(schema, []byte(mirrorKeyword)) }
+	if !marked(schema) {
 		return nil
 	}
 	for name, property := range wire.Members(field(schema, "properties")) {
+		if !marked(property) {
+			continue
+		}
 		argument := field(arguments, name)
 		if header := textOf(field(property, mirrorKeyword)); header != "" && !mirrors(h.Values(paramHeader+header), argument) {
 			return rpcErrorf(mcp.CodeHeaderMismatch,

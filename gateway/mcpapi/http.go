@@ -22,7 +22,7 @@ const (
 
 var errTooLarge = rpcErrorf(jsonrpc.CodeInvalidRequest, "The message is over the limit of %d MiB.", wire.MaxBodyBytes>>20)
 
-// ServeHTTP serves an agent that shows its PAT. Until it has, nothing of a body is read.
+// ServeHTTP serves an agent that shows its PAT. Until it has, nothing of a body is kept or waited for.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	c := client{Server: s, pat: wire.Bearer(r), name: r.UserAgent()}
 	caller, err := c.authenticate()
@@ -50,6 +50,10 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		c.post(w, r, caller, in)
 	case in == nil:
 		s.sdk().stateless.ServeHTTP(w, r)
+	case r.Method == http.MethodDelete:
+		defer in.end()
+		in.cancelAll()
+		s.sdk().stateful.ServeHTTP(w, r)
 	default:
 		s.sdk().stateful.ServeHTTP(&paced{ResponseWriter: w, opened: in.feed.wake}, r)
 	}
@@ -60,18 +64,26 @@ func (s *Server) turnAway(w http.ResponseWriter, r *http.Request, err error) {
 	if e.HTTPStatus() == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", `Bearer realm="Plexus"`)
 	}
-	if r.ContentLength <= wire.MaxBodyBytes {
-		_, _ = io.CopyN(io.Discard, r.Body, wire.MaxBodyBytes) // so that the client reads its refusal, not a reset
+	refuseUnread(w, r, e.HTTPStatus(), refusal(e))
+}
+
+// refuseUnread answers at once. It then lets the client finish sending, up to a point, so that
+// it reads its refusal rather than a reset connection.
+func refuseUnread(w http.ResponseWriter, r *http.Request, status int, failure *jsonrpc.Error) {
+	control := http.NewResponseController(w)
+	err := control.EnableFullDuplex()
+	w.Header().Set("Connection", "close")
+	writeJSON(w, status, response(nil, nil, failure))
+	if err == nil && control.Flush() == nil {
+		_, _ = io.CopyN(io.Discard, r.Body, 2*wire.MaxBodyBytes) // the refusal stands either way
 	}
-	writeJSON(w, e.HTTPStatus(), response(nil, nil, refusal(e)))
 }
 
 // post serves one message. in is the session that it names, if any.
 func (c client) post(w http.ResponseWriter, r *http.Request, caller authority.Caller, in *session) {
 	body, status, failure := c.readBody(r)
 	if failure != nil {
-		w.Header().Set("Connection", "close") // so that the rest is never read
-		writeJSON(w, status, response(nil, nil, failure))
+		refuseUnread(w, r, status, failure)
 		return
 	}
 	m, err := decode(body)

@@ -44,7 +44,12 @@ func (s *Server) newFrame() *frame {
 		SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.CacheScope = "private" },
 	})}
 	f.server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
-		return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+		return func(ctx context.Context, method string, req mcp.Request) (_ mcp.Result, err error) {
+			defer func() {
+				if cause := recover(); cause != nil {
+					err = refusal(s.panicked(cause))
+				}
+			}()
 			in, _ := ctx.Value(sessionKey{}).(*session) // each door puts it there
 			return in.receive(ctx, method, req, next)
 		}
@@ -100,10 +105,6 @@ func (s *session) initialized(caller authority.Caller, served *mcp.ServerSession
 			s.cancelAll()
 			_ = served.Close() // nothing is left to fail
 		})
-		go func() {
-			_ = served.Wait() // the client's DELETE ends it
-			s.end()
-		}()
 	}
 	s.feed.follow(&mcp.NotificationSubscriptions{ToolsListChanged: true, PromptsListChanged: true, ResourcesListChanged: true})
 }

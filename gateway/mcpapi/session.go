@@ -29,9 +29,10 @@ var (
 type session struct {
 	client
 	// These are set by hold.
-	id   string
-	feed *feed
-	end  context.CancelFunc
+	id    string
+	feed  *feed
+	end   context.CancelFunc
+	ended <-chan struct{}
 
 	mu sync.Mutex
 	// version is the one that initialize asked for, and empty before that.
@@ -52,10 +53,10 @@ func (s *session) in(ctx context.Context) context.Context {
 }
 
 // hold counts s among its agent's sessions, and keeps it until it is ended, its PAT ends or the
-// server closes. It then calls ended. One session too many ends the one that was idle longest.
-func (s *session) hold(caller authority.Caller, served *mcp.ServerSession, ended func()) {
+// server closes. After that it calls then. One session too many ends the one that was idle longest.
+func (s *session) hold(caller authority.Caller, served *mcp.ServerSession, then func()) {
 	ctx, end := context.WithCancel(context.Background())
-	s.end = end
+	s.end, s.ended = end, ctx.Done()
 	if s.id = served.ID(); s.id == "" {
 		s.id = keyring.ID("")
 	}
@@ -72,14 +73,17 @@ func (s *session) hold(caller authority.Caller, served *mcp.ServerSession, ended
 	a.sessions[s.id] = s
 	a.mu.Unlock()
 
-	go s.endWhenIdle(ctx)
 	go func() {
+		defer s.end()
 		s.feed.run(ctx)
+	}()
+	go func() {
+		s.awaitEnd()
 		s.end()
 		a.mu.Lock()
 		delete(a.sessions, s.id)
 		a.mu.Unlock()
-		ended()
+		then()
 	}()
 }
 
@@ -93,12 +97,14 @@ func (a *agent) longestIdle() (oldest *session) {
 	return oldest
 }
 
-func (s *session) endWhenIdle(ctx context.Context) {
-	defer s.end()
+// awaitEnd does not count on the feed, which a slow reader may hold up.
+func (s *session) awaitEnd() {
 	for left := sessionIdle; left > 0; left = sessionIdle - s.idleFor() {
 		select {
 		case <-time.After(left):
-		case <-ctx.Done():
+		case <-s.ended:
+			return
+		case <-s.closing:
 			return
 		}
 	}
@@ -110,7 +116,7 @@ func (c client) session(id string) *session {
 	s := c.agent.sessions[id]
 	c.agent.mu.Unlock()
 	switch {
-	case s == nil || s.pat != c.pat:
+	case s == nil || s.pat != c.pat || isClosed(s.ended):
 		return nil
 	case s.idleFor() >= sessionIdle: // no timer runs while a Mac sleeps
 		s.end()

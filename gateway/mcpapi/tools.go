@@ -65,31 +65,36 @@ func toolCall(e *catalog.Entry, arguments jsontext.Value) *call {
 
 // asTool returns any entry's reply as a tool's result, since the fixed tools reach them all.
 func (r *request) asTool(c *call, reply *wire.InvokeReply) (jsontext.Value, *jsonrpc.Error) {
+	if e := reply.Error; e != nil && e.Detail.RPC != nil {
+		return nil, refusal(e)
+	}
+	return r.resultOf(c.entry, reply), nil
+}
+
+func (r *request) resultOf(entry *catalog.Entry, reply *wire.InvokeReply) jsontext.Value {
 	switch e := reply.Error; {
 	case reply.Artifact != nil:
 		// A client that was promised a structured result takes nothing else, unless it is called an error.
-		broken := !strings.HasPrefix(r.Params.Name, wire.FixedToolPrefix) && promisesObject(c.entry)
-		return encode(toolResult{Content: []content{text(explainArtifact(reply.Artifact))}, IsError: e != nil || broken, envelope: r.envelope()}), nil
-	case reply.MCPResult != nil && kindOf(c.entry) == wire.Tool:
-		return r.verbatim(reply.MCPResult), nil
-	case e != nil && e.Detail.RPC != nil:
-		return nil, refusal(e)
+		broken := !strings.HasPrefix(r.Params.Name, wire.FixedToolPrefix) && promisesObject(entry)
+		return encode(toolResult{Content: []content{text(explainArtifact(reply.Artifact))}, IsError: e != nil || broken, envelope: r.envelope()})
+	case reply.MCPResult != nil && kindOf(entry) == wire.Tool:
+		return r.verbatim(reply.MCPResult)
 	case e != nil && reply.Output != nil:
-		return r.toolError(e, text(string(reply.Output))), nil // as much of a workflow as ran
+		return r.toolError(e, text(string(reply.Output))) // as much of a workflow as ran
 	case e != nil:
-		return r.toolError(e), nil
+		return r.toolError(e)
 	case reply.MCPResult == nil:
-		return r.output(reply.Output), nil
+		return r.output(reply.Output)
 	}
 	var read []jsontext.Value
-	if kindOf(c.entry) == wire.Prompt || json.Unmarshal(field(reply.MCPResult, "contents"), &read) != nil {
-		return r.output(reply.MCPResult), nil
+	if kindOf(entry) == wire.Prompt || json.Unmarshal(field(reply.MCPResult, "contents"), &read) != nil {
+		return r.output(reply.MCPResult)
 	}
 	parts := make([]content, len(read))
 	for i, resource := range read {
 		parts[i] = embedded(resource)
 	}
-	return r.says(parts...), nil
+	return r.says(parts...)
 }
 
 func (r *request) says(parts ...content) jsontext.Value {

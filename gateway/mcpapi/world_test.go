@@ -208,8 +208,8 @@ func aloneHeaders(a *gatewaytest.Agent, method, params string, more ...string) [
 }
 
 // post sends a request without a session, in raw HTTP.
-func (w *world) post(a *gatewaytest.Agent, method, params string, headers ...string) answer {
-	return answer{w.t, w.Do("POST", wire.PathMCP, rpc(1, method, alone(params)), aloneHeaders(a, method, params, headers...)...).Body}
+func (w *world) post(a *gatewaytest.Agent, method, params string) answer {
+	return answer{w.t, w.Do("POST", wire.PathMCP, rpc(1, method, alone(params)), aloneHeaders(a, method, params)...).Body}
 }
 
 func (w *world) call(a *gatewaytest.Agent, name, arguments string) answer {
@@ -255,7 +255,7 @@ func (s stream) last() answer {
 
 func (w *world) open(method, body string, headers ...string) stream {
 	w.t.Helper()
-	resp, err := w.Request(method, wire.PathMCP, body, headers...) //nolint:bodyclose // at the test's end
+	resp, err := w.Request(method, wire.PathMCP, body, headers...)
 	require.NoError(w.t, err)
 	w.t.Cleanup(func() { _ = resp.Body.Close() })
 	return stream{w.t, bufio.NewReader(resp.Body), resp.Body}
