@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -20,7 +21,7 @@ import (
 // Complete adds to config what every running Plexus has.
 func Complete(config gateway.Config) gateway.Config {
 	if wallet, err := client.FindWallet(); err == nil {
-		config.Private = append(config.Private, string(wallet))
+		config.Private = append(config.Private, string(wallet), filepath.Join(filepath.Dir(string(wallet)), wire.PluginsFolder))
 	}
 	config.Connectors, config.Transports = bridges.All(), bridges.Transports()
 	config.SetUpAgent, config.OnRequest = launcher.SetUpForConsole, new(memory.Pacer).Request

@@ -60,6 +60,7 @@ func (c *cli) runDisconnect(ctx context.Context, owner client.Owner, agent, binD
 	}
 	if !c.json {
 		c.showDisconnection(reply)
+		c.mentionPlugin(agent)
 	}
 	if err != nil {
 		return fmt.Errorf("not all of %s is removed: %w", agent, err)

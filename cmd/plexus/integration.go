@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -58,6 +59,14 @@ func (c *cli) showIntegration(how wire.Integration) {
 		c.say("  export %s=CODE    # from: plexus connect %s --code", how.CodeVariable, how.AgentID)
 	}
 	c.say("  %s", how.InstallCommand)
+}
+
+// mentionPlugin tells of a plugin whose agent has ended, as its client would show it failing.
+func (c *cli) mentionPlugin(agent string) {
+	home, _ := os.UserHomeDir() // without one there is no plugin
+	if _, err := os.Stat(filepath.Join(home, wire.PluginsFolder, agent)); err == nil {
+		c.say("Its plugin is still installed. Remove it with: plexus integration %s --remove", agent)
+	}
 }
 
 // runEngine has the engine do and say what it would for install.sh.

@@ -206,7 +206,7 @@ func TestInteropAConnectedClientHasEachToolOnce(t *testing.T) {
 			require.Contains(t, v.skills, "plexus-"+c.id+":diary-how-to-use")
 			require.Equal(t, before, d.home.Read(credential))
 			if c.program == "claude" {
-				require.Equal(t, 2, strings.Count(d.run(d.program, "mcp", "list"), "Connected"))
+				require.Equal(t, 2, strings.Count(d.run(d.program, "mcp", "list"), "✔ Connected"))
 			}
 		})
 		t.Run(c.id+" with the plugin first", func(t *testing.T) {
