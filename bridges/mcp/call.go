@@ -103,7 +103,8 @@ func (o *offered) using(ctx context.Context, actor string, changes bool, do func
 		if err == nil {
 			return nil
 		}
-		if lost, ok := errors.AsType[*lostError](err); !ok || !lost.again || !first {
+		// After a release nothing is started, as the call's own access may be what ended.
+		if lost, ok := errors.AsType[*lostError](err); !ok || !lost.again || !first || errors.Is(err, errReleased) {
 			return o.explain(err, changes)
 		}
 	}

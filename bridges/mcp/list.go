@@ -69,7 +69,7 @@ func (c *conn) listAll(ctx context.Context) ([]wire.Definition, error) {
 	for tries := 1; ; tries++ {
 		changes, all := c.changes.Load(), listing{}
 		for _, primitive := range []wire.Primitive{wire.Tool, wire.Prompt, wire.Resource, wire.Template} {
-			if err := c.list(ctx, primitive, &all); err != nil {
+			if err := c.listOrWithhold(ctx, primitive, &all); err != nil {
 				return nil, err
 			}
 		}
@@ -84,6 +84,20 @@ func (c *conn) listAll(ctx context.Context) ([]wire.Definition, error) {
 		}
 		return all.definitions, nil
 	}
+}
+
+// listOrWithhold keeps a server's tools from being lost with another list that it cannot give.
+func (c *conn) listOrWithhold(ctx context.Context, primitive wire.Primitive, into *listing) error {
+	before := *into
+	err := c.list(ctx, primitive, into)
+	if _, lost := errors.AsType[*lostError](err); err == nil || lost || primitive == wire.Tool || ctx.Err() != nil {
+		return err
+	}
+	*into = before
+	into.definitions = append(into.definitions, wire.Definition{
+		Primitive: primitive, Name: "(all)", Verb: wire.Read, Raw: jsontext.Value("{}"), Problem: err.Error(),
+	})
+	return nil
 }
 
 func (l *listing) add(d wire.Definition) error {

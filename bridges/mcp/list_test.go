@@ -44,6 +44,17 @@ func TestAListThatCannotBeFinishedIsRefused(t *testing.T) {
 	}
 }
 
+func TestAListThatFailsDoesNotTakeTheToolsWithIt(t *testing.T) {
+	t.Parallel()
+	l := start(t, newPuppet(t, func(c cue) bool {
+		return c.is("server/discover") && c.answer(`{"supportedVersions":["2026-07-28"],"capabilities":{"tools":{},"prompts":{},"resources":{}}}`) ||
+			c.is("prompts/list") && c.say(c.response("error", `{"code":-32603,"message":"no folder"}`)) ||
+			c.is("resources/list") && c.answer(`{"resources":[`+strings.Repeat(`{"uri":"a:b"},`, 5000)+`{}]}`)
+	}, tool("a")).route)
+	assert.Equal(t, []string{"mcp.lab.a"}, l.ids)
+	assert.Regexp(t, "No folder.*limit of 5000", l.Admin("GET", "sources", "").Is("sources.0.withheld.#", "2").Body)
+}
+
 func TestABadDefinitionSpoilsNoOther(t *testing.T) {
 	t.Parallel()
 	const draft7 = `{"$schema":"http://json-schema.org/draft-07/schema#","type":"object","definitions":{"n":{"type":"integer"}},"properties":{"n":{"$ref":"#/definitions/n"}}}`

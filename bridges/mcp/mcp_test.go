@@ -124,6 +124,19 @@ func TestEachPrimitiveIsCalledAndAnswersAsItsServerDid(t *testing.T) {
 	})
 }
 
+func TestACardShowsWhatATemplateWouldRead(t *testing.T) {
+	t.Parallel()
+	g := gatewaytest.Start(t, mcp.Connector)
+	g.Admin("POST", "sources", `{"id":"lab","kind":"mcp","approval":"ask","route":`+gatewaytest.MCPRoute(t)+`}`).OK()
+	l := &lab{Gateway: g, agent: g.Connect("ada", "mcp.lab."+note)}
+	l.call(note, `{"uri":"test://other/7"}`).Because(wire.ReasonInvalidArguments)
+	l.Admin("GET", "pending", "").Is("pending.#", "0")
+	card := l.call(note, `{"uri":"test://notes/7"}`).Waits()
+	assert.Contains(t, l.Card(card).Body, "ada wants to read “test://notes/7”")
+	l.Approve(card).OK()
+	l.call(note, `{"uri":"test://notes/7"}`).OK()
+}
+
 func TestResultsKeepWhatNoSDKKnows(t *testing.T) {
 	t.Parallel()
 	const result = `{"z":1e400,"content":[{"type":"hologram","depth":1.50}],"structuredContent":{"id":9007199254740993,"a":"<é>"},"_meta":{"x":null}}`

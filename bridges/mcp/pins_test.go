@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"plexus/bridges/mcp"
 	"plexus/gateway/gatewaytest"
 	"plexus/gateway/wire"
 )
@@ -63,6 +64,29 @@ func TestACallWaitsForTheListThatANoticeCalledFor(t *testing.T) {
 	assert.True(t, wire.HasReason(s.call("ada", "a", nil).err, wire.ReasonStale))
 	assert.Equal(t, 1, p.count("tools/call"))
 	assert.Less(t, p.count("tools/list"), 100, "notices are gathered")
+}
+
+func TestAChangeThatIsNotAnnouncedIsFoundOnceTheListIsOld(t *testing.T) {
+	t.Parallel()
+	p := newPuppet(t, nil, tool("a"))
+	s := open(t, p.route)
+	s.call("ada", "a", nil).ok()
+	s.call("ada", "a", nil).ok()
+	assert.Equal(t, 2, p.count("tools/list"), "one for the scan, and one for the connection")
+	p.list(tool("b"))
+	mcp.AgeLists(s.source)
+	assert.True(t, wire.HasReason(s.call("ada", "a", nil).err, wire.ReasonNotFound))
+}
+
+func TestAChangeToAToolInUseLeavesTheOtherCallsRunning(t *testing.T) {
+	t.Parallel()
+	l := start(t, gatewaytest.MCPRoute(t))
+	l.call("pid", `{}`).OK()
+	held := hold(l.agent)
+	l.call("define", `{"name":"pid","description":"Changed."}`).OK()
+	l.waitsForTheOwner("pid")
+	l.call("proceed", `{}`).OK()
+	(<-held).OK()
 }
 
 func TestAServerThatNeverStopsChangingIsStillCalled(t *testing.T) {

@@ -18,7 +18,7 @@ const maxMessageBytes = 64 << 20
 
 var (
 	errTooLarge = source.Fail(wire.ReasonTooLarge, "The server sent a message over the limit of %d MiB. Ask for less at a time.", maxMessageBytes>>20)
-	errGarbled  = source.Fail(wire.ReasonInvalidResult, "The server's answer is not a JSON object with each key once. Tell the owner.")
+	errGarbled  = source.Fail(wire.ReasonInvalidResult, "The server's answer is not a JSON object, or has a key twice. Tell the owner.")
 )
 
 // message is a server's, with its parts as they were sent.
@@ -56,11 +56,18 @@ func parseOne(text jsontext.Value) (m message, ok bool) {
 		mended, twice := text.Clone(), jsontext.AllowDuplicateNames(true)
 		m = message{}
 		if mended.Format(jsontext.AllowInvalidUTF8(true), twice) != nil || json.Unmarshal(mended, &m, twice) != nil {
-			return m, false
+			return garbled(text)
 		}
 		m.ambiguous = !mended.IsValid()
 	}
 	return m, m.Version == "2.0" && (m.Method != "" || m.ID != nil)
+}
+
+// garbled returns an empty response for a line that is meant as one but is not JSON, as with
+// Python's NaN. Its call then fails at once, and does not wait for its time to run out.
+func garbled(text jsontext.Value) (m message, ok bool) {
+	m.ID = jsontext.Value(gjson.GetBytes(text, "id").Raw)
+	return m, text.Kind() == '{' && m.number() >= firstID && gjson.GetBytes(text, "result").Exists()
 }
 
 // number returns a response's id, or zero. Some servers give a number back as a string.

@@ -27,6 +27,7 @@ import (
 // opened is a source with no gateway before it, so that a test can be the peer of a call.
 type opened struct {
 	t            *testing.T
+	source       source.Source
 	capabilities map[string]source.Capability
 }
 
@@ -43,7 +44,7 @@ func open(t *testing.T, route string, secrets ...string) *opened {
 	t.Cleanup(func() { _, _ = s.(io.Closer).Close(), env.Children.Close() })
 	listing, err := s.(source.Lister).List(t.Context())
 	require.NoError(t, err)
-	o := &opened{t, map[string]source.Capability{}}
+	o := &opened{t, s, map[string]source.Capability{}}
 	for _, c := range s.(source.Lister).Offer(listing.Definitions) {
 		o.capabilities[c.Name] = c
 	}

@@ -19,7 +19,7 @@ var (
 	secretName = regexp.MustCompile(`(?i)token|secret|passw|passphrase|credential|authorization|cookie|signature|bearer|(api|access|private)_?key|` +
 		`(^|[^a-z])(key|pat|pass|pwd|auth|sig|jwt)($|[^a-z])`)
 	// aboutSecret ends a name that only speaks of one: TOKEN_FILE, AUTH_MODE.
-	aboutSecret = regexp.MustCompile(`(?i)[_.-](file|path|dir|mode|type|method|name|header|scopes?|env|var)$`)
+	aboutSecret = regexp.MustCompile(`(?i)[_.-](file|path|dir|mode|type|method|name|header|scopes?|env|var|user|username|email|host|domain)$`)
 
 	// A secret is masked wherever a server says it, which would ruin results if it were one of these.
 	filePath = regexp.MustCompile(`^(~|\.{1,2})?/[^+=]*$`)

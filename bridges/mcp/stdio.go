@@ -81,11 +81,12 @@ func (p *program) readAll() error {
 
 func (p *program) handle(line []byte) (answered bool) {
 	messages := parse(line)
-	// What a server prints without a line end comes before its next message.
+	// What a server prints without a line end comes before its next message. Only a result is
+	// taken from there, since such a line may also be its log of what it was sent.
 	if at := bytes.IndexByte(line, '{'); messages == nil && at > 0 {
-		if messages = parse(line[at:]); messages != nil {
+		if m, ok := parseOne(line[at:]); ok && m.Result != nil {
 			p.notePrinted(line[:at])
-			line = line[at:]
+			messages, line = []message{m}, line[at:]
 		}
 	}
 	if messages == nil {

@@ -32,10 +32,11 @@ func TestAnAnswerIsFoundAmongWhatElseIsPrinted(t *testing.T) {
 	l := start(t, newPuppet(t, func(c cue) bool {
 		return c.calls("crlf") && c.say("\uFEFF"+c.response("result", saying("crlf"))+"\r") ||
 			c.calls("glued") && c.say("working..."+c.response("result", saying("glued"))) ||
+			c.calls("logged") && c.say("got "+strings.TrimSpace(c.Raw), "got "+c.response("error", `{"code":1}`), c.response("result", saying("logged"))) ||
 			c.calls("batch") && c.say("["+notice("message", `{"level":"info","data":"in a batch"}`)+","+c.response("result", saying("batch"))+"]") ||
 			c.calls("stray") && c.say(`{"jsonrpc":"2.0","id":99999,"result":{}}`, `{"jsonrpc":"2.0","id":1,"result":{}}`, c.response("result", saying("stray")), c.response("result", saying("again")))
-	}, tool("crlf"), tool("glued"), tool("batch"), tool("stray")).route)
-	for _, name := range []string{"stray", "crlf", "glued", "batch"} {
+	}, tool("crlf"), tool("glued"), tool("logged"), tool("batch"), tool("stray")).route)
+	for _, name := range []string{"stray", "crlf", "glued", "logged", "batch"} {
 		l.call(name, `{}`).Is(text, name)
 	}
 }
@@ -82,6 +83,7 @@ func TestASharedServerEndsOnlyAfterTheCallsOfOthers(t *testing.T) {
 	l := start(t, gatewaytest.With(stubborn(t, life), `"shared":true`))
 	bob := l.connect("bob")
 	held := hold(bob)
+	l.call("echo", `{}`).OK()
 	l.Admin("POST", "agents/revoke", `{"agentId":"ada"}`).OK()
 	bob.Call("mcp.lab.proceed", `{}`)
 	(<-held).OK()
@@ -162,12 +164,14 @@ func TestAFloodEndsTheServerAndTheLogStaysSmall(t *testing.T) {
 	}
 }
 
-func TestAnAnswerThatCouldBeReadTwoWaysIsRefused(t *testing.T) {
+func TestAnAnswerThatCannotBeReadInOneWayIsRefused(t *testing.T) {
 	t.Parallel()
 	l := start(t, newPuppet(t, func(c cue) bool {
-		return c.calls("twice") && c.answer(`{"isError":false,"isError":true}`) || c.calls("null") && c.answer(`null`)
-	}, reader("twice"), tool("null"), tool("fine")).route)
+		return c.calls("twice") && c.answer(`{"isError":false,"isError":true}`) || c.calls("null") && c.answer(`null`) ||
+			c.calls("nan") && c.answer(`{"structuredContent":{"mean":NaN}}`)
+	}, reader("twice"), reader("nan"), tool("null"), tool("fine")).route)
 	l.call("twice", `{}`).Because(wire.ReasonInvalidResult)
+	l.call("nan", `{}`).Because(wire.ReasonInvalidResult)
 	l.call("null", `{}`).Because(wire.ReasonOutcomeUnknown)
 	l.call("fine", `{}`).OK()
 }
