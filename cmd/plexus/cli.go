@@ -111,7 +111,7 @@ func show[Reply any](c *cli, reply Reply, err error, forPeople func()) error {
 // printJSON writes one line, or several on a terminal, where it also escapes what
 // would not show as itself.
 func (c *cli) printJSON(v any) error {
-	data, err := json.Marshal(v, jsontext.Multiline(c.terminal), jsontext.AllowInvalidUTF8(true))
+	data, err := json.Marshal(v, json.Deterministic(true), jsontext.Multiline(c.terminal), jsontext.AllowInvalidUTF8(true))
 	if err != nil {
 		return err
 	}

@@ -1,12 +1,16 @@
 package clients
 
 import (
+	"errors"
+	"io/fs"
 	"maps"
+	"os"
 	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 )
 
 var claudeDesktop = &Client{
@@ -35,6 +39,24 @@ var claudeCode = &Client{
 
 func claudeFolder(m Machine) string {
 	return m.dir("CLAUDE_CONFIG_DIR", filepath.Join(m.Home, ".claude"))
+}
+
+// lockAsClaudeCode takes the lock, a folder, under which Claude Code reads, changes and replaces its
+// own file. Without it, Claude Code could write over an edit that came after its read.
+func lockAsClaudeCode(file string) (unlock func(), err error) {
+	const abandonedAfter, pause = 10 * time.Second, 100 * time.Millisecond
+	lock, nothing := file+".lock", func() {}
+	if filepath.Base(file) != ".claude.json" {
+		return nothing, nil
+	}
+	if err := os.Mkdir(lock, 0o700); !errors.Is(err, fs.ErrExist) {
+		return func() { _ = os.Remove(lock) }, nil // where it cannot be made, no one can hold it
+	}
+	if info, err := os.Stat(lock); err == nil && time.Since(info.ModTime()) > abandonedAfter {
+		return nothing, nil
+	}
+	time.Sleep(pause)
+	return nothing, errRewritten
 }
 
 func readClaudeCode(e *entry) {

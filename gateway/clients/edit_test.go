@@ -234,6 +234,21 @@ func TestAnEditIsRedoneIfTheClientWritesMeanwhile(t *testing.T) {
 	require.ErrorContains(t, m.Do(noBackup), `"a" has changed meanwhile`)
 }
 
+func TestAnEditWaitsForClaudeCodesLock(t *testing.T) {
+	u := newUser(t, nil, ".claude.json", `{"mcpServers":{"a":{}}}`)
+	lock, tries := u.path(".claude.json.lock"), 0
+	require.NoError(t, os.Mkdir(lock, 0o700))
+	require.NoError(t, u.move("a").Do(func(*Move) error {
+		if tries++; tries == 2 {
+			return os.Remove(lock)
+		}
+		return nil
+	}))
+	require.Equal(t, 2, tries)
+	require.Empty(t, u.survey().Servers)
+	require.NoDirExists(t, lock)
+}
+
 func TestUndoKeepsALaterServerOfTheSameName(t *testing.T) {
 	u := newUser(t, nil, cursorFile, `{"mcpServers":{"a":{"command":"x"},"b":{/* mine */}}}`)
 	m := u.move("a", "b")

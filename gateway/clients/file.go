@@ -110,7 +110,12 @@ func update(path string, edit edit) error {
 func same(a, b []byte) bool { return (a == nil) == (b == nil) && bytes.Equal(a, b) }
 
 func replace(path string, old, edited []byte) error {
-	unchanged := func() error {
+	unlock := func() {}
+	defer func() { unlock() }()
+	unchanged := func() (err error) {
+		if unlock, err = lockAsClaudeCode(path); err != nil {
+			return err
+		}
 		now, err := read(path)
 		if err == nil && !same(now, old) {
 			err = errRewritten

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"golang.org/x/sync/errgroup"
 
 	"plexus/gateway/plain"
@@ -85,7 +86,35 @@ func (s *Survey) Request(ctx context.Context, asker Asker) (wire.ImportRequest, 
 		})
 	}
 	err := asking.Wait()
-	return wire.ImportRequest{Servers: slices.DeleteFunc(imports, func(s wire.ServerImport) bool { return s.Uses == nil })}, err
+	var req wire.ImportRequest
+	room := wire.MaxBodyBytes
+	for i, imported := range imports {
+		if imported.Uses == nil {
+			continue
+		}
+		size, unfit := sizeInRequest(imported)
+		if unfit == nil && size > room {
+			unfit = fmt.Errorf("one import can hold %d MiB of definitions; import again for the rest", wire.MaxBodyBytes>>20)
+		}
+		if unfit == nil {
+			req.Servers, room = append(req.Servers, imported), room-size
+			continue
+		}
+		for _, server := range groups[i] {
+			server.Stays = unfit.Error()
+		}
+	}
+	return req, err
+}
+
+// sizeInRequest fails for a server whose listing would have the gateway refuse all the others too.
+func sizeInRequest(s wire.ServerImport) (int, error) {
+	const rest = 8 << 10 // for corrected verbs and the launchers' folder
+	data, err := json.Marshal(wire.ImportRequest{Servers: []wire.ServerImport{s}})
+	if err != nil || wire.DecodeStrict(data, new(wire.ImportRequest)) != nil {
+		return 0, errors.New("what it lists is not valid JSON, or nests too deeply")
+	}
+	return len(data) + rest, nil
 }
 
 func importOf(ctx context.Context, group []*Server, asker Asker) (imported wire.ServerImport) {

@@ -75,22 +75,23 @@ func (r Route) Naming(values map[string]string, prefix string) (Route, map[strin
 		}
 	}
 	secrets, spelled := map[string]string{}, regexp.MustCompile(strings.Join(patterns, "|"))
-	named := func(text string) string {
+	named := func(text string, isArgument bool) string {
 		return spelled.ReplaceAllStringFunc(text, func(value string) string {
-			if nameOf[value] == "" {
+			// Several words could be a script, which a request must not hide from its card.
+			if nameOf[value] == "" || (isArgument && len(strings.Fields(value)) > 1) {
 				return value
 			}
 			secrets[nameOf[value]] = value
 			return secretMark + nameOf[value] + "}"
 		})
 	}
-	r.URL, r.Args, r.Env, r.Headers = named(r.URL), slices.Clone(r.Args), maps.Clone(r.Env), maps.Clone(r.Headers)
+	r.URL, r.Args, r.Env, r.Headers = named(r.URL, false), slices.Clone(r.Args), maps.Clone(r.Env), maps.Clone(r.Headers)
 	for i, arg := range r.Args {
-		r.Args[i] = named(arg)
+		r.Args[i] = named(arg, true)
 	}
 	for _, pairs := range []map[string]string{r.Env, r.Headers} {
 		for name, value := range pairs {
-			pairs[name] = named(value)
+			pairs[name] = named(value, false)
 		}
 	}
 	return r, secrets

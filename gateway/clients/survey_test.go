@@ -157,8 +157,8 @@ func TestAFileThatTwoClientsShareIsReadOnce(t *testing.T) {
 }
 
 func TestOnlyLikelySecretsAmongVariablesAreNamed(t *testing.T) {
-	variables := map[string]string{"DB_PASS": "hunter2", "REGION": "eu-west-1", "KEY_FILE": "/etc/key", "SHORT_KEY": "ab", "A_KEY": "mcp.s"}
-	route, secrets := Route{Args: []string{"-phunter2", "eu-west-1", "/etc/key", "ab", "${secret:mcp.s.x}"}}.Naming(secretsAmong(variables), "mcp.s.")
-	require.Equal(t, []string{"-p${secret:mcp.s.var.db_pass}", "eu-west-1", "/etc/key", "ab", "${secret:mcp.s.x}"}, route.Args)
+	variables := map[string]string{"DB_PASS": "hunter2", "REGION": "eu-west-1", "KEY_FILE": "/etc/key", "SHORT_KEY": "ab", "A_KEY": "mcp.s", "B_KEY": "echo hi"}
+	route, secrets := Route{Args: []string{"-phunter2", "eu-west-1", "/etc/key", "ab", "${secret:mcp.s.x}", "echo hi"}}.Naming(secretsAmong(variables), "mcp.s.")
+	require.Equal(t, []string{"-p${secret:mcp.s.var.db_pass}", "eu-west-1", "/etc/key", "ab", "${secret:mcp.s.x}", "echo hi"}, route.Args)
 	require.Equal(t, map[string]string{"mcp.s.var.db_pass": "hunter2"}, secrets)
 }

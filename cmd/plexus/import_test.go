@@ -1,0 +1,56 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/stretchr/testify/require"
+)
+
+func TestARemoteServerIsImportedWithItsHeaderAsASecret(t *testing.T) {
+	m := newMachine(t)
+	const token = "wiki-t0ken"
+	wiki := mcp.NewServer(&mcp.Implementation{Name: "wiki", Version: "1"}, nil)
+	mcp.AddTool(wiki, &mcp.Tool{Name: "find", Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true}},
+		func(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, any, error) {
+			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: "a page"}}}, nil, nil
+		})
+	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return wiki }, nil)
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "Bearer "+token {
+			w.Header().Set("WWW-Authenticate", "Bearer")
+			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		handler.ServeHTTP(w, r)
+	}))
+	t.Cleanup(site.Close)
+	m.home.Write(".claude.json", fmt.Sprintf(`{"mcpServers":{
+		"wiki":{"type":"http","url":%q,"headers":{"Authorization":"Bearer ${TOK:-x}"}},
+		"guarded":{"type":"http","url":%[1]q}}}`, site.URL))
+	m.env = append(m.env, "PLEXUS_HOME="+m.home.Path("elsewhere"))
+	serve := m.command("serve")
+	_, err := listen(serve)
+	require.NoError(t, err)
+	t.Cleanup(func() { kill(serve) })
+
+	command := m.command("import", "claude-code", "--yes")
+	command.Env = append(command.Env, "TOK="+token)
+	out, err := command.CombinedOutput()
+	require.NoError(t, err, "%s", out)
+	require.Contains(t, string(out), "Authorization: Bearer ${secret:mcp.wiki.")
+	require.Regexp(t, "guarded .*needs a sign-in", string(out))
+	require.NotContains(t, string(out), token)
+	require.NotContains(t, m.home.Read(".claude.json"), "wiki")
+
+	// A client starts the launcher with neither the token nor PLEXUS_HOME.
+	call := m.command("mcp.wiki.find")
+	call.Path, call.Args[0], call.Env = m.home.Path("bin/plexus-claude-code"), "plexus-claude-code", []string{"HOME=" + m.home.Dir}
+	out, err = call.CombinedOutput()
+	require.NoError(t, err, "%s", out)
+	require.Contains(t, string(out), "a page")
+}
