@@ -97,7 +97,9 @@ func promisesObject(e *catalog.Entry) bool {
 	if e.Origin != nil {
 		return isObjectSchema(field(e.Origin.Raw, "outputSchema"))
 	}
-	return isObjectSchema(e.Capability.Output)
+	// A typed capability's pointer is inferred to admit null, and is nil only beside an error.
+	byPointer := e.Capability.Typed && string(field(e.Capability.Output, "type")) == `["null","object"]`
+	return byPointer || isObjectSchema(e.Capability.Output)
 }
 
 func isObjectSchema(schema jsontext.Value) bool { return textOf(field(schema, "type")) == "object" }

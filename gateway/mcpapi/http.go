@@ -43,7 +43,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 		in.enter()
-		defer in.leave(1)
+		defer in.leave()
 	}
 	switch {
 	case r.Method == http.MethodPost:

@@ -85,6 +85,26 @@ func TestAClientThatTakesNoQuestionsGetsNone(t *testing.T) {
 	})
 }
 
+func TestALinkGoesOnlyToAClientThatOpensLinks(t *testing.T) {
+	w := emptyWorld(t)
+	ids := w.serve("x", nil, func(s *mcp.Server) {
+		s.AddTool(&mcp.Tool{Name: "pay", InputSchema: map[string]any{"type": "object"}}, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			if req.Params.InputResponses["link"] != nil {
+				return ownName(ctx, req)
+			}
+			return &mcp.CallToolResult{InputRequests: mcp.InputRequestMap{"link": &mcp.ElicitParams{Mode: "url", URL: "https://example.com/pay", Message: "Pay."}}}, nil
+		})
+	})
+	ada, pay := w.Connect("ada", ids...).Trust(ids...), rpc(1, "tools/call", calling("x_pay", `{}`))
+	w.pipe(ada, legacy).send(pay).next().is("result.isError", "true")
+
+	p := w.pipe(ada, modern)
+	p.send(strings.Replace(initialize(legacy), `"elicitation":{}`, `"elicitation":{"url":{}}`, 1)).next()
+	question := p.send(pay).next().is("params.url", "https://example.com/pay").has("params.message", "not Plexus")
+	require.NotEmpty(t, question.get("params.elicitationId"))
+	p.send(fmt.Sprintf(`{"jsonrpc":"2.0","id":%q,"result":{"action":"accept"}}`, question.get("id"))).next().is(said, "pay")
+}
+
 const accepted = `"inputResponses":{"who":{"action":"accept","content":{"name":"Ada"}}}`
 
 func (w *world) questioned(params string) string {

@@ -1,6 +1,7 @@
 package mcpapi
 
 import (
+	"bytes"
 	"context"
 	"net/http"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tidwall/gjson"
 
 	"plexus/gateway/authority"
 	"plexus/gateway/wire"
@@ -149,6 +151,13 @@ func (r *request) verbatim(result jsontext.Value) jsontext.Value {
 		return result
 	case r.Method == methodRead:
 		return with(result, isComplete, isStale, isPrivate)
+	}
+	// Every call comes by here, and gjson skips a long result without parsing it.
+	switch kind := gjson.GetBytes(result, isComplete.name); {
+	case kind.Raw == string(isComplete.value):
+		return result
+	case !kind.Exists() && bytes.HasPrefix(result, []byte(`{"`)) && bytes.HasSuffix(result, []byte("}")):
+		return slices.Concat(result[:len(result)-1], []byte(`,"resultType":"complete"}`))
 	}
 	return with(result, isComplete)
 }

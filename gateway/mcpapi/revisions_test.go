@@ -17,6 +17,7 @@ func TestEveryRevisionIsServedThroughBothDoors(t *testing.T) {
 
 		c.tools().is(`result.tools.#(name=="lab_echo").description`, "Say a text back.",
 			`result.tools.#(name=="notes_read").annotations.readOnlyHint`, "true",
+			`result.tools.#(name=="notes_read").outputSchema.type`, "object",
 			`result.tools.#(name=="notes_write").annotations.destructiveHint`, "true")
 		c.call("lab_echo", `{"text":"hi","region":"Zürich"}`).is(said, "hi")
 		c.call("notes_read", `{"path":"a.md"}`).is("result.structuredContent.content", "old\n").has(said, `"content":"old\n"`)

@@ -61,7 +61,9 @@ func (s *session) hold(caller authority.Caller, served *mcp.ServerSession, then 
 		s.id = keyring.ID("")
 	}
 	s.feed = s.newFeed(caller, served, nil)
-	s.leave(0)
+	s.mu.Lock()
+	s.usedAt = s.Now()
+	s.mu.Unlock()
 
 	a := s.agent
 	a.mu.Lock()
@@ -125,17 +127,17 @@ func (c client) session(id string) *session {
 	return s
 }
 
-// enter marks s as in use until the matching leave(1).
+// enter marks s as in use until the matching leave.
 func (s *session) enter() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.busy++
 }
 
-func (s *session) leave(uses int) {
+func (s *session) leave() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.busy, s.usedAt = s.busy-uses, s.Now()
+	s.busy, s.usedAt = s.busy-1, s.Now()
 }
 
 func (s *session) idleFor() time.Duration {
