@@ -17,15 +17,15 @@ import (
 // maxSecretName is the limit of [secret.CheckName].
 const maxSecretName = 64
 
-// The parts of a text that may be a secret. Each pattern's last group is the value.
+// The parts of a text that may be a secret.
 var (
-	assignment  = regexp.MustCompile(`(?s)^(-{0,2}[A-Za-z][\w.-]*)=(.*)$`)
-	headerLine  = regexp.MustCompile(`(?s)^([A-Za-z][\w-]*): *([^/].*)$`)
-	credentials = regexp.MustCompile(`(?is)^((?:bearer|basic|token|apikey|api-key|bot) +)(.*)$`)
-	urlParts    = regexp.MustCompile(`(?s)^([A-Za-z][\w+.:-]*://)(?:([^/?#]*)@)?([^/?#]*)([^?#]*)(.*)$`)
-	parameter   = regexp.MustCompile(`([?&#;])([^=&#;]+)=([^&#;]*)`)
+	assignment  = pattern(`(?s)^(-{0,2}[A-Za-z][\w.-]*)=(.*)$`)
+	headerLine  = pattern(`(?s)^([A-Za-z][\w-]*): *([^/].*)$`)
+	credentials = pattern(`(?is)^((?:bearer|basic|token|apikey|api-key|bot) +)(.*)$`)
+	urlParts    = pattern(`(?s)^([A-Za-z][\w+.:-]*://)(?:([^/?#]*)@)?([^/?#]*)([^?#]*)(.*)$`)
+	parameter   = pattern(`([?&#;])([^=&#;]+)=([^&#;]*)`)
 	// inlineSecret is in a command line or a connection string.
-	inlineSecret = regexp.MustCompile(`(?i)([\w-]*(?:password|pwd|token|secret|api[_-]?key))(=)([^\s;&"'$]+)`)
+	inlineSecret = pattern(`(?i)([\w-]*(?:password|pwd|token|secret|api[_-]?key))(=)([^\s;&"'$]+)`)
 )
 
 // concealer moves secrets out of one route.
@@ -69,10 +69,10 @@ func (c *concealer) at(at place, text string) string {
 
 // argument takes the value of a flag, or an argument that stands alone.
 func (c *concealer) argument(flag, text string) string {
-	if m := headerLine.FindStringSubmatch(text); m != nil && (flag == "-H" || strings.HasPrefix(flag, "--header") || namesSecret(m[1])) {
+	if m := headerLine().FindStringSubmatch(text); m != nil && (flag == "-H" || strings.HasPrefix(flag, "--header") || namesSecret(m[1])) {
 		return strings.TrimSuffix(text, m[2]) + c.header(m[1], m[2])
 	}
-	if m := assignment.FindStringSubmatch(text); m != nil && !namesSecret(flag) && !isRandom(m[1]) && !strings.Contains(m[2], ";") {
+	if m := assignment().FindStringSubmatch(text); m != nil && !namesSecret(flag) && !isRandom(m[1]) && !strings.Contains(m[2], ";") {
 		return m[1] + "=" + c.argument(m[1], m[2])
 	}
 	return c.value(flag, text, doubtful)
@@ -86,18 +86,18 @@ func (c *concealer) header(name, text string) string {
 }
 
 func (c *concealer) value(name, text string, odds suspicion) string {
-	if m := credentials.FindStringSubmatch(text); m != nil && namesSecret(name) {
+	if m := credentials().FindStringSubmatch(text); m != nil && namesSecret(name) {
 		return m[1] + c.hide(name, m[2])
 	} else if m != nil {
 		return m[1] + c.value(name, m[2], odds)
 	}
-	if m := urlParts.FindStringSubmatch(text); m != nil {
-		return m[1] + c.userInfo(name, m[2]) + m[3] + c.path(name, m[1], m[4]) + c.pairs(parameter, m[5], 2)
+	if m := urlParts().FindStringSubmatch(text); m != nil {
+		return m[1] + c.userInfo(name, m[2]) + m[3] + c.path(name, m[1], m[4]) + c.pairs(parameter(), m[5], 2)
 	}
 	if isSecret(name, text, odds) {
 		return c.hide(name, text)
 	}
-	return c.pairs(inlineSecret, text, 1)
+	return c.pairs(inlineSecret(), text, 1)
 }
 
 func (c *concealer) userInfo(name, info string) string {
@@ -121,7 +121,7 @@ func (c *concealer) path(name, scheme, path string) string {
 	}
 	segments := strings.Split(path, "/")
 	for i, segment := range segments {
-		if isSecret("", segment, doubtful) || uuid.MatchString(segment) {
+		if isSecret("", segment, doubtful) || uuid().MatchString(segment) {
 			segments[i] = c.hide(name+"-path", segment)
 		}
 	}
@@ -129,9 +129,9 @@ func (c *concealer) path(name, scheme, path string) string {
 }
 
 // pairs hides values that follow their names. nameAt is the group of the name.
-func (c *concealer) pairs(pattern *regexp.Regexp, text string, nameAt int) string {
-	return pattern.ReplaceAllStringFunc(text, func(pair string) string {
-		m := pattern.FindStringSubmatch(pair)
+func (c *concealer) pairs(shape *regexp.Regexp, text string, nameAt int) string {
+	return shape.ReplaceAllStringFunc(text, func(pair string) string {
+		m := shape.FindStringSubmatch(pair)
 		if !isSecret(m[nameAt], m[3], doubtful) {
 			return pair
 		}
@@ -139,7 +139,7 @@ func (c *concealer) pairs(pattern *regexp.Regexp, text string, nameAt int) strin
 	})
 }
 
-var notInName = regexp.MustCompile(`[^a-z0-9_]+`)
+var notInName = pattern(`[^a-z0-9_]+`)
 
 // hide returns the reference that stands for text, or text if that cannot be stored.
 func (c *concealer) hide(hint, text string) string {
@@ -147,7 +147,7 @@ func (c *concealer) hide(hint, text string) string {
 	if err != nil || strings.Contains(text, referenceStart) {
 		return text
 	}
-	base := c.prefix + cmp.Or(strings.Trim(notInName.ReplaceAllString(strings.ToLower(hint), "-"), "-"), "argument")
+	base := c.prefix + cmp.Or(strings.Trim(notInName().ReplaceAllString(strings.ToLower(hint), "-"), "-"), "argument")
 	name := base[:min(len(base), maxSecretName)]
 	for n := 2; slices.Contains(c.taken, name) && c.values[name] != value; n++ {
 		suffix := "-" + strconv.Itoa(n)

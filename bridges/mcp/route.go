@@ -71,7 +71,7 @@ func (r Route) program() child.Spec {
 
 func (r Route) encode() (jsontext.Value, error) { return json.Marshal(r, json.Deterministic(true)) }
 
-var prefixShape = regexp.MustCompile(`^[A-Za-z0-9_-]{0,40}$`)
+var prefixShape = regexp.MustCompile(`^[A-Za-z0-9_-]*$`)
 
 func configure(given jsontext.Value, env source.Env) (jsontext.Value, error) {
 	var r Route
@@ -82,7 +82,7 @@ func configure(given jsontext.Value, env source.Env) (jsontext.Value, error) {
 		err = errors.New(`an MCP server needs either "command", a program to start, or "url"`)
 	case r.TimeoutMS < 0 || r.TimeoutMS > maxTimeout.Milliseconds():
 		err = fmt.Errorf(`"timeoutMs" must be from 1 to %d, which is a day`, maxTimeout.Milliseconds())
-	case r.Prefix != nil && !prefixShape.MatchString(*r.Prefix):
+	case r.Prefix != nil && (len(*r.Prefix) > 40 || !prefixShape.MatchString(*r.Prefix)):
 		err = errors.New(`"prefix" must be at most 40 letters, digits, - or _`)
 	case r.Command != "":
 		err = cmp.Or(r.checkReferences(), r.checkProgram())

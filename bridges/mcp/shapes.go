@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // suspicion is how often a kind of text is a secret, whatever its name.
@@ -15,52 +16,57 @@ const (
 	doubtful suspicion = false
 )
 
+// pattern compiles on first use. These are needed only to add a server, and not at each start.
+func pattern(expr string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
+}
+
 var (
-	secretName = regexp.MustCompile(`(?i)token|secret|passw|passphrase|credential|authorization|cookie|signature|bearer|(api|access|private)_?key|` +
+	secretName = pattern(`(?i)token|secret|passw|passphrase|credential|authorization|cookie|signature|bearer|(api|access|private)_?key|` +
 		`(^|[^a-z])(key|pat|pass|pwd|auth|sig|jwt)($|[^a-z])`)
 	// aboutSecret ends a name that only speaks of one: TOKEN_FILE, AUTH_MODE.
-	aboutSecret = regexp.MustCompile(`(?i)[_.-](file|path|dir|mode|type|method|name|header|scopes?|env|var|user|username|email|host|domain)$`)
+	aboutSecret = pattern(`(?i)[_.-](file|path|dir|mode|type|method|name|header|scopes?|env|var|user|username|email|host|domain)$`)
 
 	// A secret is masked wherever a server says it, which would ruin results if it were one of these.
-	filePath = regexp.MustCompile(`^(~|\.{1,2})?/[^+=]*$`)
-	everyday = regexp.MustCompile(`^(-?[0-9.]{1,11}|[A-Za-z][a-z]{0,7}|[A-Z]{1,8})$`)
+	filePath = pattern(`^(~|\.{1,2})?/[^+=]*$`)
+	everyday = pattern(`^(-?[0-9.]{1,11}|[A-Za-z][a-z]{0,7}|[A-Z]{1,8})$`)
 	// variable is one that the program itself expands.
-	variable = regexp.MustCompile(`^\$\{\w+\}$`)
+	variable = pattern(`^\$\{\w+\}$`)
 
-	knownKey = regexp.MustCompile(`^(sk-|[sr]k_(live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AKIA|AIza|eyJ)[\w./+=-]{16,}$`)
-	uuid     = regexp.MustCompile(`^(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
-	oneToken = regexp.MustCompile(`^[\w.+=%-]+$`)
-	pieces   = regexp.MustCompile(`[A-Za-z0-9]+`)
+	knownKey = pattern(`^(sk-|[sr]k_(live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AKIA|AIza|eyJ)[\w./+=-]{16,}$`)
+	uuid     = pattern(`^(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
+	oneToken = pattern(`^[\w.+=%-]+$`)
+	pieces   = pattern(`[A-Za-z0-9]+`)
 	// wordLike is a word, words in camel case, a number, or something as short as "v4" or "utf8".
-	wordLike = regexp.MustCompile(`^(.{1,6}|[0-9]{1,19}|[A-Z]{1,15}|[A-Z]?[a-z]{1,19}([A-Z][a-z]{2,})*[0-9]{0,4})$`)
+	wordLike = pattern(`^(.{1,6}|[0-9]{1,19}|[A-Z]{1,15}|[A-Z]?[a-z]{1,19}([A-Z][a-z]{2,})*[0-9]{0,4})$`)
 )
 
 func namesSecret(name string) bool {
-	return secretName.MatchString(name) && !aboutSecret.MatchString(name)
+	return secretName().MatchString(name) && !aboutSecret().MatchString(name)
 }
 
 func isSecret(name, text string, odds suspicion) bool {
 	text = strings.TrimSpace(text)
 	switch {
-	case text == "", everyday.MatchString(text), variable.MatchString(text):
+	case text == "", everyday().MatchString(text), variable().MatchString(text):
 		return false
-	case filePath.MatchString(text):
+	case filePath().MatchString(text):
 		// A key in base64 may start with a slash.
 		first, _, _ := strings.Cut(text[1:], "/")
 		return namesSecret(name) && hasOddPiece(first, 0)
-	case namesSecret(name), knownKey.MatchString(text):
+	case namesSecret(name), knownKey().MatchString(text):
 		return true
 	case odds == likely:
 		return hasOddPiece(text, 0)
 	}
-	return oneToken.MatchString(text) && isRandom(text)
+	return oneToken().MatchString(text) && isRandom(text)
 }
 
 func isRandom(text string) bool { return hasOddPiece(text, 20) }
 
 // hasOddPiece reports a run of at least so many letters and digits that no one would say.
 func hasOddPiece(text string, length int) bool {
-	return slices.ContainsFunc(pieces.FindAllString(text, -1), func(piece string) bool {
-		return len(piece) >= length && !wordLike.MatchString(piece)
+	return slices.ContainsFunc(pieces().FindAllString(text, -1), func(piece string) bool {
+		return len(piece) >= length && !wordLike().MatchString(piece)
 	})
 }
