@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 
+	"golang.org/x/sync/errgroup"
+
 	"plexus/gateway/keyring"
 	"plexus/gateway/platform"
 	"plexus/gateway/store"
@@ -59,17 +61,13 @@ func (v *vault) load(ctx context.Context) (*State, error) {
 		return nil, err
 	}
 	state := &State{Generation: seal.Generation, superseded: make(chan struct{})}
-	tables := state.stored()
+	decoded := state.decode(rows)
 	v.tags = make(map[rowID]keyring.Tag, len(rows))
 	for _, row := range rows {
-		table, ok := tables[row.Kind]
-		if !ok {
-			return nil, fmt.Errorf("it holds a record of the unknown kind %q", row.Kind)
-		}
-		if err := table.load(row.ID, row.Body); err != nil {
-			return nil, fmt.Errorf("its record of the %s %q is damaged: %w", row.Kind, row.ID, err)
-		}
 		v.tags[rowID{row.Kind, row.ID}] = v.tag(row)
+	}
+	if err := decoded(); err != nil {
+		return nil, err
 	}
 	// Summed from the map, so that a row planted twice cannot cancel itself out.
 	for _, tag := range v.tags {
@@ -87,6 +85,29 @@ func (v *vault) load(ctx context.Context) (*State, error) {
 		return state, v.copySeal()
 	}
 	return state, nil
+}
+
+// decode fills the tables side by side, and returns what waits for that.
+func (s *State) decode(rows []store.Row) (wait func() error) {
+	byKind, tables := map[string][]store.Row{}, s.stored()
+	for _, row := range rows {
+		byKind[row.Kind] = append(byKind[row.Kind], row)
+	}
+	var all errgroup.Group
+	for kind, rows := range byKind {
+		all.Go(func() error {
+			if tables[kind] == nil {
+				return fmt.Errorf("it holds a record of the unknown kind %q", kind)
+			}
+			for _, row := range rows {
+				if err := tables[kind].load(row.ID, row.Body); err != nil {
+					return fmt.Errorf("its record of the %s %q is damaged: %w", kind, row.ID, err)
+				}
+			}
+			return nil
+		})
+	}
+	return all.Wait
 }
 
 // behind reports whether a restart would find something other than state.
