@@ -122,7 +122,8 @@ func TestAServerThatDoesNotReadHoldsNoCallPastItsTime(t *testing.T) {
 	t.Parallel()
 	l := start(t, wrapped(t, listing+"exec sleep 600"))
 	for range 3 {
-		l.agent.Call("mcp.lab.a", gatewaytest.JSON("text", strings.Repeat("x", 1<<20)), `"timeoutMs":300`).Because(wire.ReasonTimeout)
+		l.agent.Call("mcp.lab.a", gatewaytest.JSON("text", strings.Repeat("x", 1<<20)), `"timeoutMs":300`).
+			Because(wire.ReasonOutcomeUnknown).Says("time limit of 300ms")
 	}
 }
 

@@ -123,17 +123,19 @@ func (c *call) judge(ctx context.Context, err error) (wire.Outcome, *wire.Error)
 		return wire.OutcomeOK, nil
 	case errors.Is(err, errUnresponsive) && c.mutates():
 		return wire.OutcomeUnknown, errUnknownOutcome
-	case wire.HasReason(err, wire.ReasonOutcomeUnknown) && c.entry.Origin != nil:
-		return wire.OutcomeUnknown, c.cutOff(ctx, err)
-	case c.cause.Load() != nil:
-		return wire.OutcomeCancelled, c.cause.Load()
-	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return wire.OutcomeTimedOut, c.timedOut(err)
-	case ctx.Err() != nil:
-		return wire.OutcomeCancelled, errCancelled
+	case c.cause.Load() != nil || ctx.Err() != nil:
+		outcome, failure := c.stopped(ctx, err)
+		if c.entry.Origin == nil || !c.mutates() {
+			return outcome, failure
+		}
+		// A server is only asked to stop, and does not say how far it got.
+		return wire.OutcomeUnknown, wire.Errorf(wire.TransportError,
+			"%s It may or may not have taken effect, and was not sent again. Check before you repeat it.", failure.Message).Because(wire.ReasonOutcomeUnknown)
 	}
 	failure := c.p.public(err)
 	switch {
+	case failure.Detail.Reason == wire.ReasonOutcomeUnknown:
+		return wire.OutcomeUnknown, failure
 	case failure.Code == wire.GrantRequired:
 		return wire.OutcomeDenied, failure
 	case failure.Code == wire.SourceUnavailable && failure.Detail.Reason == "":
@@ -142,15 +144,15 @@ func (c *call) judge(ctx context.Context, err error) (wire.Outcome, *wire.Error)
 	return wire.OutcomeError, failure
 }
 
-// cutOff adds what ended a call to a server's word that it may have acted all the same.
-func (c *call) cutOff(ctx context.Context, err error) *wire.Error {
-	failure := *c.p.public(err)
-	if cause := c.cause.Load(); cause != nil {
-		failure.Message = cause.Message + " " + failure.Message
-	} else if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		failure.Message = c.timedOut(nil).Message + " " + failure.Message
+// stopped says why a call's context has ended.
+func (c *call) stopped(ctx context.Context, err error) (wire.Outcome, *wire.Error) {
+	switch {
+	case c.cause.Load() != nil:
+		return wire.OutcomeCancelled, c.cause.Load()
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return wire.OutcomeTimedOut, c.timedOut(err)
 	}
-	return &failure
+	return wire.OutcomeCancelled, errCancelled
 }
 
 // timedOut names the limit that ended the call, with any advice that the source has.

@@ -4,12 +4,15 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"regexp"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"plexus/gateway/plain"
+	"plexus/gateway/secret"
 	"plexus/gateway/source"
 	"plexus/gateway/wire"
 )
@@ -105,10 +108,21 @@ func (c *call) finish(returned any) (r result, err error) {
 
 var errToolFailed = wire.Errorf(wire.MCPToolError, "The tool reported a failure. Its own words are in mcpResult.")
 
-// passOn leaves a server's result as it is. Whether that fits the tool's own schema is for
+var credential = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`plx_[a-z]+_[0-9a-f]{64}`) })
+
+// withoutCredentials masks Plexus's own. A server that was given the home folder would otherwise
+// hand them to any agent that searches it.
+func withoutCredentials(text jsontext.Value) jsontext.Value {
+	if !bytes.Contains(text, []byte("plx_")) {
+		return text
+	}
+	return credential().ReplaceAllLiteral(text, []byte(secret.Mask))
+}
+
+// passOn otherwise leaves a server's result as it is. Whether that fits the tool's own schema is for
 // its reader to judge: the tool has acted either way.
 func (c *call) passOn(verbatim source.Verbatim) (r result, err error) {
-	if r.mcpResult = verbatim.Result; len(r.mcpResult) > c.room {
+	if r.mcpResult = withoutCredentials(verbatim.Result); len(r.mcpResult) > c.room {
 		r, err = c.spill(bytes.NewReader(r.mcpResult), wire.MediaJSON)
 	}
 	if verbatim.IsError && err == nil {
