@@ -31,7 +31,7 @@ func writeJSON(w http.ResponseWriter, status int, body []byte) {
 	if len(body) > smallReply {
 		w = &paced{ResponseWriter: w}
 	}
-	_, _ = w.Write(body) //nolint:gosec // JSON, not a page; it fails only once the client is gone
+	_, _ = w.Write(body) //nolint:gosec,nolintlint // JSON, which gosec on some runs takes for a page; it fails only once the client is gone
 }
 
 // httpReply answers a POST: in plain JSON, unless something is sent ahead of the answer.
@@ -116,7 +116,7 @@ type paced struct {
 
 func (p *paced) Write(data []byte) (n int, err error) {
 	err = p.inTime(func() error {
-		n, err = p.ResponseWriter.Write(data) //nolint:gosec // JSON or events, not a page
+		n, err = p.ResponseWriter.Write(data) //nolint:gosec,nolintlint // JSON or events, which gosec on some runs takes for a page
 		return err
 	})
 	return n, err
