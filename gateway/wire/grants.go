@@ -124,7 +124,7 @@ type Narration struct {
 	Provenance  Provenance  `json:"provenance"`
 	Sensitivity Sensitivity `json:"sensitivity"`
 	// DefaultTrustWindow is what an approval that names no window gives.
-	DefaultTrustWindow TrustWindow `json:"defaultTrustWindow"`
+	DefaultTrustWindow TrustWindow `json:"defaultTrustWindow,omitzero"`
 	Summary            string      `json:"summary"`
 	NotificationLine   string      `json:"notificationLine"`
 	// Members are all that a workflow runs.
