@@ -13,7 +13,9 @@ import (
 
 // baselines are the servers that Plexus is measured beside. Each is this program
 // again, run with its name and a rig's folder or, for the proxy, its upstream.
-var baselines = map[string]func(home string) http.HandlerFunc{"bare": bare, "ungoverned": ungoverned, "service": service, "proxy": proxy}
+var baselines = map[string]func(home string) http.HandlerFunc{
+	"bare": bare, "ungoverned": ungoverned, "service": service, "proxy": proxy, "sdk-proxy": sdkProxy,
+}
 
 // bare returns 2 KB and does nothing else.
 func bare(string) http.HandlerFunc {

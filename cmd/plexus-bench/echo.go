@@ -6,6 +6,8 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"net/http"
+	"os"
 	"os/exec"
 	"strconv"
 
@@ -16,6 +18,9 @@ import (
 
 // echoServer is the argument that makes this program an MCP server on standard input and output.
 const echoServer = "echo-server"
+
+// echoTool is the name under which an agent sees the first tool of the first server.
+const echoTool = "e0_echo0"
 
 // serveEcho is the SDK's own server with count tools. Each has a schema of its own, and returns its text.
 func serveEcho(count string) {
@@ -34,6 +39,18 @@ func serveEcho(count string) {
 		})
 	}
 	check(server.Run(context.Background(), &mcp.StdioTransport{}))
+}
+
+// sdkProxy passes calls of one echo tool on, as plainly as the SDK can: with no auth, rules or record.
+func sdkProxy(string) http.HandlerFunc {
+	name := &mcp.Implementation{Name: "proxy"}
+	echo := &mcp.CommandTransport{Command: exec.CommandContext(context.Background(), must(os.Executable()), echoServer, "1")}
+	upstream, server := must(mcp.NewClient(name, nil).Connect(context.Background(), echo, nil)), mcp.NewServer(name, nil)
+	server.AddTool(&mcp.Tool{Name: echoTool, InputSchema: jsontext.Value(`{"type":"object"}`)},
+		func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			return upstream.CallTool(ctx, &mcp.CallToolParams{Name: "echo0", Arguments: req.Params.Arguments})
+		})
+	return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{JSONResponse: true}).ServeHTTP
 }
 
 // The revisions of MCP with a session, and without.

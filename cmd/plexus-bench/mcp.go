@@ -38,20 +38,21 @@ func (b *bench) withServers(servers, toolsEach int) *rig {
 }
 
 func (b *bench) mcpCalls() {
-	const id, tool, pipeCalls = "mcp.e0.echo0", "e0_echo0", 1001
+	const id, tool, pipeCalls, word = "mcp.e0.echo0", echoTool, 1001, "hello, world"
 	r := b.withServers(1, 1)
 	bare, text := r.baseline("bare"), strings.Repeat("x", noteBytes)
-	input := fmt.Sprintf(`{"text":%q}`, text)
-	loads := func(door string, target []string) {
-		b.compare("MCP echo of 2 KB, "+door+", median", loadRounds, r.load(1, target...), "bare", r.load(1, bare), goal{most: 8})
-		b.compare("  the same, 32 connections", loadRounds, r.load(32, target...), "bare", r.load(32, bare), goal{least: 0.16})
+	loads := func(what string, target []string, median, rate goal) {
+		b.compare(what+", median", loadRounds, r.load(1, target...), "bare", r.load(1, bare), median)
+		b.compare("  the same, 32 connections", loadRounds, r.load(32, target...), "bare", r.load(32, bare), rate)
 	}
+	fast, many := goal{most: 8}, goal{least: 0.16}
 	for _, revision := range []string{withSession, sessionless} {
-		body, header := r.speak(revision).request("tools/call", tool, `"arguments":`+input)
-		loads("/mcp "+revision, r.checked(wire.PathMCP, header, body, text))
+		loads("MCP echo of two words, /mcp "+revision, r.speak(revision).echoing(word), fast, many)
 	}
+	loads("MCP echo of 2 KB, /mcp "+withSession, r.speak(withSession).echoing(text), fast, many)
 	token := http.Header{"Authorization": {"Bearer " + must(r.agent.Token(b.ctx, id)).Token}}
-	loads("/invoke", r.checked(wire.PathInvoke, token, fmt.Sprintf(`{"id":%q,"input":%s}`, id, input), text))
+	loads("MCP echo of 2 KB, /invoke", r.checked(r.owner.URL.At(wire.PathInvoke), token, fmt.Sprintf(`{"id":%q,"input":{"text":%q}}`, id, text), text), fast, many)
+	loads("the same by a plain SDK proxy", r.speakAt(r.baseline("sdk-proxy"), withSession).echoing(text), goal{}, goal{})
 
 	alone := func() *exec.Cmd { return r.command(must(os.Executable()), echoServer, "1") }
 	b.compare("  the echo server alone, median", loadRounds, r.overPipes(alone(), "echo0", text, pipeCalls), "bare", r.load(1, bare), goal{})
@@ -67,7 +68,7 @@ func (b *bench) mcpCalls() {
 
 // checked returns wrk's arguments for a load that ends at the first reply without want, since a
 // failed call can have the status 200. Requests in flight differ in their JSON-RPC ids.
-func (r *rig) checked(path string, header http.Header, body, want string) []string {
+func (r *rig) checked(url string, header http.Header, body, want string) []string {
 	script := must(os.CreateTemp(r.home, "*.lua"))
 	must(fmt.Fprintf(script, `local requests, sent = {}, 0
 function init() for id = 1, 512 do requests[id] = wrk.format("POST", nil, nil, (string.gsub(%q, '"id":1,', '"id":' .. id .. ','))) end end
@@ -79,7 +80,7 @@ function response(_, _, body) if not body:find(%q, 1, true) or body:find('"isErr
 	for name := range header {
 		args = append(args, "-H", name+": "+header.Get(name))
 	}
-	return append(args, r.owner.URL.At(path))
+	return append(args, url)
 }
 
 // mcpLists times replies to their last byte, and leaves out the client's decoding.
@@ -102,6 +103,7 @@ func (b *bench) mcpLists() {
 func (b *bench) mcpStart() {
 	twenty, none := b.withServers(20, 30), b.rig()
 	b.compare("start with 20 MCP servers of 30 tools", 2*slowRounds+1, twenty.restart(), "none", none.restart(), goal{})
+	b.compare("  the same", slowRounds, twenty.restart(), "curl", func() sample { return twenty.curl()() }, goal{most: 4})
 	if runtime.GOOS == "linux" {
 		<-time.After(5 * time.Second)
 		with, without := twenty.megabytes("RssAnon"), none.megabytes("RssAnon")
@@ -112,11 +114,16 @@ func (b *bench) mcpStart() {
 // mcpClient is the agent at /mcp.
 type mcpClient struct {
 	*rig
+	url    string
 	header http.Header
 }
 
 func (r *rig) speak(revision string) mcpClient {
-	c := mcpClient{r, http.Header{
+	return r.speakAt(r.owner.URL.At(wire.PathMCP), revision)
+}
+
+func (r *rig) speakAt(url, revision string) mcpClient {
+	c := mcpClient{r, url, http.Header{
 		"Authorization": {"Bearer " + r.agent.PAT}, "Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"},
 	}}
 	if revision == withSession {
@@ -146,12 +153,18 @@ func (c mcpClient) request(method, name string, params ...string) (string, http.
 }
 
 func (c mcpClient) post(body string, header http.Header) ([]byte, http.Header) {
-	req := must(http.NewRequestWithContext(c.ctx, http.MethodPost, c.owner.URL.At(wire.PathMCP), strings.NewReader(body)))
+	req := must(http.NewRequestWithContext(c.ctx, http.MethodPost, c.url, strings.NewReader(body)))
 	req.Header = header
 	resp, err := http.DefaultClient.Do(req)
 	check(err)
 	defer resp.Body.Close()
 	return must(io.ReadAll(resp.Body)), resp.Header
+}
+
+// echoing returns wrk's arguments for calls of the echo tool.
+func (c mcpClient) echoing(text string) []string {
+	body, header := c.request("tools/call", echoTool, fmt.Sprintf(`"arguments":{"text":%q}`, text))
+	return c.checked(c.url, header, body, text)
 }
 
 func (c mcpClient) calling(tool, arguments, want string) func() sample {
