@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"plexus/app/launcher"
 	"plexus/gateway/clients"
@@ -33,16 +34,26 @@ func installedClients() []*clients.Client {
 	return machine.Installed()
 }
 
-// disconnect revokes an agent. A client also loses its entry, which would only fail from now on.
+// disconnect revokes an agent, and takes it off this machine as plexus disconnect does. It only
+// tells of a plugin: removing one runs its clients' commands, which are not on the app's PATH.
 func (a *App) disconnect(ctx context.Context, m *manage.Manager, agent string) error {
-	c := clients.Find(agent)
-	if _, err := m.RevokeAgent(wire.AgentRevocation{AgentID: agent}); err != nil || c == nil {
+	if _, err := m.RevokeAgent(wire.AgentRevocation{AgentID: agent}); err != nil {
 		return err
 	}
-	_, removeErr := launcher.Disconnect(ctx, agent, "")
-	standing, err := m.PreviewImportUndo(wire.ImportUndoRequest{Clients: []string{agent}})
-	if servers := standing.Servers(); len(servers) > 0 {
-		_, err = a.system.Ask(ctx, c.Label+" is disconnected", c.WayBack(servers), "OK", "")
+	_, err := launcher.Disconnect(ctx, agent, "")
+	var left []string
+	if c := clients.Find(agent); c != nil {
+		standing, failure := m.PreviewImportUndo(wire.ImportUndoRequest{Clients: []string{agent}})
+		if err = errors.Join(err, failure); len(standing.Servers()) > 0 {
+			left = append(left, c.WayBack(standing.Servers()))
+		}
 	}
-	return errors.Join(removeErr, err)
+	if launcher.Plugin(agent) != "" {
+		left = append(left, launcher.PluginStays(agent))
+	}
+	if len(left) > 0 {
+		_, failure := a.system.Ask(ctx, agent+" is disconnected", strings.Join(left, "\n\n"), "OK", "")
+		err = errors.Join(err, failure)
+	}
+	return err
 }

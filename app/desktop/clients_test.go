@@ -121,6 +121,22 @@ func TestAnImportThatFailsIsTakenBack(t *testing.T) {
 	i.requireUntouched()
 }
 
+func TestACommandCannotGuessAtASecretUnseen(t *testing.T) {
+	i := newImporting(t, "claude-code", ".claude.json", "mcpServers")
+	server := &i.req.Servers[0]
+	i.asOwner().Admin("POST", "sources", gatewaytest.JSON("id", "tracker", "kind", wire.MCPKind, "route", server.Route, "listing", server.Listing)).OK()
+	server.Verbs = map[string]wire.Verb{"missing": wire.Read}
+	answers := func() (bodies []string) {
+		body, err := json.Marshal(i.req)
+		require.NoError(t, err)
+		return []string{i.Admin("POST", "imports", string(body)).Body, i.Admin("POST", "imports/preview", string(body)).Body}
+	}
+	right := answers()
+	require.Contains(t, right[0], "missing")
+	server.Route = []byte(strings.Replace(string(server.Route), "hunter2-", "a-guess-", 1))
+	require.Equal(t, right, answers())
+}
+
 func TestTheMenuConnectsAndDisconnectsAClient(t *testing.T) {
 	m, _, _ := inUse(t)
 	config := filepath.Join(os.Getenv("HOME"), ".cursor", "mcp.json")
@@ -142,7 +158,9 @@ func TestTheMenuConnectsAndDisconnectsAClient(t *testing.T) {
 	require.NoError(t, err)
 	require.Contains(t, string(out), "old")
 
+	require.NoError(t, os.MkdirAll(filepath.Join(os.Getenv("HOME"), wire.PluginsFolder, "cursor"), 0o700))
 	m.choose("Agents", "cursor", "Disconnect It")
+	m.until("word of the plugin", func() bool { return strings.Contains(strings.Join(m.asked, ""), "plexus integration cursor --remove") })
 	require.Empty(t, clients.Find("cursor").LauncherDir(config))
 	require.NoFileExists(t, launcher)
 }

@@ -43,6 +43,21 @@ func Disconnect(ctx context.Context, agentID, dir string) (removed Removed, err 
 	return removed, errors.Join(err, launcherErr, credentialErr)
 }
 
+// Plugin returns the folder of an agent's plugin, or "" if it has none here.
+func Plugin(agentID string) string {
+	home, err := os.UserHomeDir()
+	folder := filepath.Join(home, wire.PluginsFolder, agentID)
+	if _, missing := os.Stat(folder); errors.Join(err, wire.CheckAgentID(agentID), missing) != nil {
+		return ""
+	}
+	return folder
+}
+
+// PluginStays tells the owner of a plugin that has outlived its agent.
+func PluginStays(agentID string) string {
+	return fmt.Sprintf("The plugin of %s is still installed. To remove it, run: plexus integration %[1]s --remove", agentID)
+}
+
 // checkEnded keeps the launcher of an agent of the same name at another gateway.
 func checkEnded(ctx context.Context, agentID string) error {
 	wallet, err := client.FindWallet()

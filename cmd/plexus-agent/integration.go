@@ -134,11 +134,11 @@ func (l *launcher) removePlugin(ctx context.Context, folder *pluginFolder) error
 		// The owner may have removed the client, or the plugin from it, and is then not kept from the rest.
 		for _, command := range hostCommands[host].remove {
 			if err := folder.tell(ctx, host, command); err != nil {
-				fmt.Fprintf(os.Stderr, "%s: %v\n", l.name, err)
+				fmt.Fprintf(os.Stderr, "%v\n  If %s still has the plugin, run: %s\n", err, hostCommands[host].label, strings.Join(folder.argv(command), " "))
 			}
 		}
 	}
-	text := fmt.Sprintf("The plugin is removed. %s keeps its credential; the owner ends that with: plexus agents revoke %[1]s\n", folder.agentID)
+	text := "The plugin is removed.\n"
 	if folder.record.Name == "" {
 		text = folder.agentID + " has no plugin here.\n"
 	}

@@ -70,16 +70,22 @@ func findPlugin(agentID string) (*pluginFolder, error) {
 	return f, nil
 }
 
+// argv fills in one of hostCommands.
+func (f *pluginFolder) argv(command string) []string {
+	fill := strings.NewReplacer("FOLDER", f.path, "PLUGIN", f.record.Name+"@"+f.record.Name, "MARKETPLACE", f.record.Name)
+	argv := strings.Fields(command)
+	for i, arg := range argv {
+		argv[i] = fill.Replace(arg)
+	}
+	return argv
+}
+
 // tell runs a client's commands, outside any project whose settings they might take up.
 func (f *pluginFolder) tell(ctx context.Context, host wire.PluginHost, commands ...string) error {
 	ctx, cancel := context.WithTimeout(ctx, hostTimeout)
 	defer cancel()
-	fill := strings.NewReplacer("FOLDER", f.path, "PLUGIN", f.record.Name+"@"+f.record.Name, "MARKETPLACE", f.record.Name)
 	for _, command := range commands {
-		argv := strings.Fields(command)
-		for i, arg := range argv {
-			argv[i] = fill.Replace(arg)
-		}
+		argv := f.argv(command)
 		cmd := exec.CommandContext(ctx, argv[0], argv[1:]...) //nolint:gosec // one of hostCommands
 		cmd.Dir, cmd.WaitDelay = filepath.Dir(f.path), time.Second
 		switch out, err := cmd.CombinedOutput(); {

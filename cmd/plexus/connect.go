@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -128,7 +129,8 @@ func (c *cli) runConnect(ctx context.Context, owner client.Owner, agent string, 
 		return show(c, reply, nil, func() {
 			c.showConnection(reply)
 			c.say("The server %s is in %s.", clients.EntryName, join(reply.Configs, ", "))
-			c.say("Now restart %s. To move its other servers behind Plexus: plexus import %s", command.Label, agent)
+			c.say("%s", strings.TrimSpace("Now restart "+command.Label+". "+command.Untrusted))
+			c.say("To move its other servers behind Plexus: plexus import %s", agent)
 		})
 	}
 	enrolled, err := command.SetUp(ctx, owner.URL, connected, o.reenroll)

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"io"
 
 	"github.com/spf13/cobra"
 
@@ -17,6 +18,8 @@ type disconnection struct {
 	AgentID string `json:"agentId"`
 	Revoked bool   `json:"revoked"`
 	launcher.Removed
+	// Plugin is the folder of the plugin that was removed.
+	Plugin string `json:"plugin,omitzero"`
 	// Imported lists the client's servers that are still behind Plexus.
 	Imported []string `json:"imported"`
 }
@@ -26,9 +29,9 @@ func (c *cli) disconnect() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "disconnect AGENT",
 		Short: "End an agent, and remove what connect set up for it",
-		Long: `Revoke an agent, remove its launcher and its credential, and take Plexus out of its
-client's config. Servers that were imported from that client stay behind Plexus until
-"plexus import --undo".`,
+		Long: `Revoke an agent, remove its launcher, its plugin and its credential, and take Plexus out
+of its client's config. Servers that were imported from that client stay behind Plexus
+until "plexus import --undo".`,
 		Example: "  plexus disconnect claude-code\n  plexus disconnect helper",
 		Args:    cobra.ExactArgs(1), ValidArgsFunction: byPosition(agentNames, cobra.NoFileCompletions),
 		RunE: c.evenIfStopped(func(ctx context.Context, owner client.Owner, args []string) error {
@@ -55,7 +58,13 @@ func (c *cli) runDisconnect(ctx context.Context, owner client.Owner, agent, binD
 	}
 	var err error
 	reply.Removed, err = launcher.Disconnect(ctx, agent, binDir)
-	if err == nil && !reply.Revoked && !reply.Credential && len(reply.Configs)+len(reply.Launchers)+len(reply.Imported) == 0 {
+	// After a failure the plugin may be that of another gateway's agent.
+	if folder := launcher.Plugin(agent); err == nil && folder != "" {
+		if err = c.removePlugin(ctx, io.Discard, agent); err == nil {
+			reply.Plugin = folder
+		}
+	}
+	if err == nil && !reply.Revoked && !reply.Credential && len(reply.Configs)+len(reply.Launchers)+len(reply.Plugin)+len(reply.Imported) == 0 {
 		return unknown
 	}
 	if !c.json {
@@ -77,6 +86,9 @@ func (c *cli) showDisconnection(reply disconnection) {
 	}
 	for _, path := range reply.Launchers {
 		c.say("  removed %s", path)
+	}
+	if reply.Plugin != "" {
+		c.say("  removed its plugin, %s", reply.Plugin)
 	}
 	if reply.Credential {
 		c.say("  removed its credential")

@@ -111,7 +111,7 @@ func (c *cli) runImport(ctx context.Context, owner client.Owner, ids []string, o
 		}
 		c.sayIn(bold, "Moved %s behind Plexus.", plain.Count(len(report.Sources), "server"))
 		c.sayRestart(report.Files)
-		c.say("To take it back: plexus import --undo")
+		c.say("To take it back: %s", join(append([]string{"plexus import --undo"}, ids...), " "))
 	})
 }
 

@@ -30,8 +30,8 @@ func TestARemoteServerIsImportedWithItsHeaderAsASecret(t *testing.T) {
 	}))
 	t.Cleanup(site.Close)
 	m.home.Write(".claude.json", fmt.Sprintf(`{"mcpServers":{
-		"wiki":{"type":"http","url":%q,"headers":{"Authorization":"Bearer ${TOK:-x}"}},
-		"guarded":{"type":"http","url":%[1]q}}}`, site.URL))
+		"wiki":{"type":"http","url":"${AUTH_SITE}/${KEYCLOAK_REALM}/${DB_PASS}","headers":{"Authorization":"Bearer ${TOK:-x}"}},
+		"guarded":{"type":"http","url":%q}}}`, site.URL))
 	m.env = append(m.env, "PLEXUS_HOME="+m.home.Path("elsewhere"))
 	serve := m.command("serve")
 	_, err := listen(serve)
@@ -39,10 +39,11 @@ func TestARemoteServerIsImportedWithItsHeaderAsASecret(t *testing.T) {
 	t.Cleanup(func() { kill(serve) })
 
 	command := m.command("import", "claude-code", "--yes")
-	command.Env = append(command.Env, "TOK="+token)
+	command.Env = append(command.Env, "TOK="+token, "AUTH_SITE="+site.URL, "KEYCLOAK_REALM=our-documents-and-notes", "DB_PASS=hunter2")
 	out, err := command.CombinedOutput()
 	require.NoError(t, err, "%s", out)
 	require.Contains(t, string(out), "Authorization: Bearer ${secret:mcp.wiki.")
+	require.Contains(t, string(out), site.URL+"/our-documents-and-notes/${secret:mcp.wiki.var.db_pass}")
 	require.Regexp(t, "guarded .*needs a sign-in", string(out))
 	require.NotContains(t, string(out), token)
 	require.NotContains(t, m.home.Read(".claude.json"), "wiki")

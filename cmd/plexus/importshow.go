@@ -112,22 +112,29 @@ func (s *screen) sayRestart(files []wire.ImportedFile) {
 	}
 }
 
-func (s *screen) showUndone(undone, plan wire.ImportUndo) {
+func (c *cli) showUndone(undone, plan wire.ImportUndo) {
 	var files []wire.ImportedFile
-	for _, f := range undone.Files {
-		if files = append(files, f.ImportedFile); f.Exact {
-			s.sayIn(bold, "%s is as it was.", f.File)
-		} else {
-			s.sayIn(bold, "%s has its servers back, and keeps its later edits.", f.File)
+	for i, f := range undone.Files {
+		switch files = append(files, f.ImportedFile); {
+		case slices.ContainsFunc(undone.Files[i+1:], func(later wire.RestoredFile) bool { return later.File == f.File }):
+			// It was imported from more than once, and only how it ends up is news.
+		case f.Connected:
+			c.sayIn(bold, "%s has its servers back. It keeps Plexus, as you have given %s something else.", f.File, f.ClientID)
+		case f.Exact:
+			c.sayIn(bold, "%s is as it was.", f.File)
+		default:
+			c.sayIn(bold, "%s has its servers back, and keeps its later edits.", f.File)
 		}
 		for _, name := range f.Superseded {
-			s.say("  It has a newer server called %s, which stays.", name)
+			c.say("%s has a newer server called %s, so the older one is not put back. It stays in plexus sources.", f.File, name)
 		}
 	}
 	for _, agent := range plan.Agents {
-		if !slices.Contains(undone.Agents, agent) {
-			s.say("%s is still an agent. If it is to go on using Plexus, run: plexus connect %[1]s", agent)
+		if slices.Contains(undone.Agents, agent) {
+			c.mentionPlugin(agent)
+		} else if !slices.ContainsFunc(undone.Files, func(f wire.RestoredFile) bool { return f.ClientID == agent && f.Connected }) {
+			c.say("%s is still an agent. If it is to go on using Plexus, run: plexus connect %[1]s", agent)
 		}
 	}
-	s.sayRestart(files)
+	c.sayRestart(files)
 }

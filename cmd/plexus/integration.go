@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -30,7 +30,7 @@ and a launcher of its own. The same command refreshes it.`,
 		Args: cobra.ExactArgs(1), ValidArgsFunction: byPosition(agentNames, cobra.NoFileCompletions),
 		RunE: c.withHome(func(ctx context.Context, home gateway.Home, args []string) error {
 			if remove { // it needs no gateway, and the agent may be revoked
-				return c.runEngine(ctx, "--agent="+args[0], "integration", "remove")
+				return c.removePlugin(ctx, os.Stdout, args[0])
 			}
 			owner, err := findOwner(home)
 			if err != nil {
@@ -38,7 +38,7 @@ and a launcher of its own. The same command refreshes it.`,
 			}
 			how, err := owner.Integration(ctx, args[0], wire.PluginHost(host))
 			if err == nil && install {
-				return c.runEngine(ctx, "--agent="+how.AgentID, "--url="+string(owner.URL), "integration", "install", string(how.Client))
+				return c.runEngine(ctx, os.Stdout, "--agent="+how.AgentID, "--url="+string(owner.URL), "integration", "install", string(how.Client))
 			}
 			return show(c, how, err, func() { c.showIntegration(how) })
 		}),
@@ -63,14 +63,17 @@ func (c *cli) showIntegration(how wire.Integration) {
 
 // mentionPlugin tells of a plugin whose agent has ended, as its client would show it failing.
 func (c *cli) mentionPlugin(agent string) {
-	home, _ := os.UserHomeDir() // without one there is no plugin
-	if _, err := os.Stat(filepath.Join(home, wire.PluginsFolder, agent)); err == nil {
-		c.say("Its plugin is still installed. Remove it with: plexus integration %s --remove", agent)
+	if launcher.Plugin(agent) != "" {
+		c.say("%s", launcher.PluginStays(agent))
 	}
 }
 
+func (c *cli) removePlugin(ctx context.Context, stdout io.Writer, agent string) error {
+	return c.runEngine(ctx, stdout, "--agent="+agent, "integration", "remove")
+}
+
 // runEngine has the engine do and say what it would for install.sh.
-func (c *cli) runEngine(ctx context.Context, args ...string) error {
+func (c *cli) runEngine(ctx context.Context, stdout io.Writer, args ...string) error {
 	engine, err := launcher.Engine()
 	if err != nil {
 		return err
@@ -79,7 +82,7 @@ func (c *cli) runEngine(ctx context.Context, args ...string) error {
 		args = append(args, "--json")
 	}
 	cmd := exec.CommandContext(ctx, engine, args...) //nolint:gosec // the program that came with this one
-	cmd.Stdout = os.Stdout
+	cmd.Stdout = stdout
 	var complaint strings.Builder
 	cmd.Stderr = &complaint
 	switch err := cmd.Run(); {

@@ -184,12 +184,20 @@ func TestInteropAClientInstallsRefreshesAndRemovesThePlugin(t *testing.T) {
 			require.Equal(t, []string{c.server}, v.readers)
 			require.NotContains(t, v.skills, "plexus-helper:tips-style-guide")
 
-			require.Regexp(t, `^The plugin is removed`, d.run(d.home.Path("bin/plexus"), "integration", "helper", "--remove"))
+			require.Regexp(t, `(?s)^helper is revoked.*removed its plugin`, d.run(d.home.Path("bin/plexus"), "disconnect", "helper"))
 			v = c.sees(d)
 			require.Empty(t, v.readers)
 			require.NotContains(t, v.skills, "plexus-helper:plexus")
 		})
 	}
+}
+
+func TestInteropClaudeCodeChecksPlexusOnlyInATrustedFolder(t *testing.T) {
+	d := newDesk(t, "claude")
+	d.succeeds("connect", "claude-code", "--allow", "diary")
+	d.home.Write("project/a.md", "")
+	require.Contains(t, d.run(d.program, "mcp", "list"), "✔ Connected")
+	require.Contains(t, d.run("sh", "-c", `cd project && "$0" mcp list`, d.program), "Not checked (folder not trusted")
 }
 
 func TestInteropAConnectedClientHasEachToolOnce(t *testing.T) {

@@ -26,7 +26,8 @@ func claudeDesktopFolder(m Machine) string { return filepath.Join(m.appData(), "
 
 var claudeCode = &Client{
 	ID: "claude-code", Label: "Claude Code",
-	folder: claudeFolder, program: "claude", projectFile: ".mcp.json", projectsKey: "projects",
+	Untrusted: "In a new folder it first asks for your trust; until then, claude mcp list shows Plexus as not checked there.",
+	folder:    claudeFolder, program: "claude", projectFile: ".mcp.json", projectsKey: "projects",
 	configs: func(m Machine) []string {
 		if early := filepath.Join(claudeFolder(m), ".config.json"); exists(early) {
 			return []string{early}

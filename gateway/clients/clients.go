@@ -17,6 +17,8 @@ type Client struct {
 	ID, Label string
 	// Caveat says what of its settings an import cannot see.
 	Caveat string
+	// Untrusted says what becomes of its servers in a folder that its user has not trusted.
+	Untrusted string
 
 	// folder exists once it has run. Before that, it is known by its program or its macOS app.
 	folder       func(Machine) string

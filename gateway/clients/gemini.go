@@ -13,7 +13,8 @@ import (
 
 var gemini = &Client{
 	ID: "gemini", Label: "Gemini CLI",
-	folder: geminiFolder, program: "gemini", projectFile: ".gemini/settings.json",
+	Untrusted: "It starts Plexus only in a folder that you have told it to trust.",
+	folder:    geminiFolder, program: "gemini", projectFile: ".gemini/settings.json",
 	configs:   func(m Machine) []string { return []string{filepath.Join(geminiFolder(m), "settings.json")} },
 	fileNames: []string{"settings.json"}, syntax: jsonc{}, section: "mcpServers", variables: bracedOrBare,
 	read: readGemini, admits: geminiAdmits, timeoutKey: "timeout", perSecond: 1000,

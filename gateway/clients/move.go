@@ -38,6 +38,8 @@ type Moved struct {
 	Route string `json:"route,omitzero"`
 	// Given lists the capabilities that the client's agent gained.
 	Given []string `json:"given"`
+	// Superseded is set by an undo that finds its name taken. Its source is then all that is left of it.
+	Superseded bool `json:"-"`
 }
 
 // Check refuses a place that could not be one of its client's, or not beside the others. Places come in requests.
@@ -152,20 +154,28 @@ func (m *Move) Do(backUp func(*Move) error) error {
 }
 
 // ErrFolderGone reports a file that has no place to be restored to.
-var ErrFolderGone = errors.New("its folder is gone")
+var ErrFolderGone = errors.New("its folder is gone; make that again, and repeat the undo")
 
 // Undo gives the file its servers back. It may be repeated, and may follow a move that was cut off.
-func (m *Move) Undo() (restored wire.RestoredFile, err error) {
+// With stayConnected, the entry for Plexus that the move added is left, if it is still there.
+func (m *Move) Undo(stayConnected bool) (restored wire.RestoredFile, err error) {
+	stayConnected = stayConnected && m.Entered && m.Client().LauncherDir(m.File) != ""
 	err = update(m.File, func(now []byte) ([]byte, error) {
-		restored = wire.RestoredFile{ImportedFile: m.Summary(), Exact: same(now, m.Before) || digest(now) == m.After || m.onlyDisconnected(now)}
-		switch {
-		case restored.Exact:
+		restored = wire.RestoredFile{ImportedFile: m.Summary(), Connected: stayConnected}
+		switch unchanged := same(now, m.Before) || digest(now) == m.After || m.onlyDisconnected(now); {
+		case unchanged && stayConnected:
+			return m.Client().entering(m.File, m.Launcher)(m.Before)
+		case unchanged:
+			restored.Exact = true
 			return m.Before, nil
 		case !exists(filepath.Dir(m.File)):
 			return nil, ErrFolderGone
 		}
 		return m.merge(now, &restored)
 	})
+	for i, s := range m.Servers {
+		m.Servers[i].Superseded = slices.Contains(restored.Superseded, s.Name)
+	}
 	return restored, err
 }
 
@@ -197,7 +207,7 @@ func (m *Move) merge(now []byte, restored *wire.RestoredFile) ([]byte, error) {
 			restored.Superseded = append(restored.Superseded, s.Name)
 		}
 	}
-	if m.Entered {
+	if m.Entered && !restored.Connected {
 		m.Client().leave(doc)
 	}
 	return doc.bytes()

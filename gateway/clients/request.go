@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -119,11 +120,12 @@ func sizeInRequest(s wire.ServerImport) (int, error) {
 
 func importOf(ctx context.Context, group []*Server, asker Asker) (imported wire.ServerImport) {
 	route := group[0].Route
-	imported.Secrets = map[string]string{}
+	variables := map[string]string{}
 	for _, server := range group {
 		route.TimeoutMs = max(route.TimeoutMs, server.Route.TimeoutMs)
-		maps.Copy(imported.Secrets, secretsAmong(server.Variables))
+		maps.Copy(variables, server.Variables)
 	}
+	imported.Secrets = asker.secretsAmong(variables)
 	var err error
 	if imported.Route, err = route.JSON(); err != nil {
 		err = errors.New("its settings are not text in UTF-8")
@@ -147,6 +149,26 @@ func importOf(ctx context.Context, group []*Server, asker Asker) (imported wire.
 		imported.Uses = append(imported.Uses, use)
 	}
 	return imported
+}
+
+// shortForSecret matches the names that people give a secret in their own shell, and no server would.
+var shortForSecret = regexp.MustCompile(`(?i)(^|_)(tok|pw|creds?)$`)
+
+// secretsAmong judges variables as a source does those that it gives its program. Once they are
+// expanded, their names no longer tell. A secret is masked in results, which a host or a region must not be.
+func (a Asker) secretsAmong(variables map[string]string) map[string]string {
+	secrets := map[string]string{}
+	route, _ := Route{Env: variables}.JSON() // the server's own route then fails too
+	_, found := a.Connector.Conceal(route, a.Env)
+	for name, value := range found {
+		secrets[strings.TrimPrefix(name, a.Env.OwnSecrets())] = value
+	}
+	for name, value := range variables {
+		if _, err := secret.Clean(value); err == nil && shortForSecret.MatchString(name) {
+			secrets[secret.Key(name)] = value
+		}
+	}
+	return secrets
 }
 
 // explain takes the secrets out of a failure, which may quote what the server printed.

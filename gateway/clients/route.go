@@ -46,19 +46,8 @@ func (r Route) Identity() string {
 	return digest(r)
 }
 
-var secretName = regexp.MustCompile(`(?i)key|tok|secret|pass|auth|cred|cookie|(^|_)(pat|pw|pwd|dsn)($|_)`)
-
-// secretsAmong picks the variables that are likely to be secrets, by their names or for being
-// one long word. A secret is scrubbed from results, which a folder or a region must not be.
-func secretsAmong(variables map[string]string) map[string]string {
-	secrets := maps.Clone(variables)
-	maps.DeleteFunc(secrets, func(name, value string) bool {
-		cleaned, err := secret.Clean(value)
-		likely := secretName.MatchString(name) || (len(value) >= 20 && !strings.ContainsAny(value, "/ "))
-		return err != nil || cleaned != value || strings.HasPrefix(value, "/") || !likely
-	})
-	return secrets
-}
+// urlOrigin says where a URL leads, which no secret may hide.
+var urlOrigin = regexp.MustCompile(`^[^/]*//[^/?#]*`)
 
 // Naming returns r with a secret's name wherever it still spells one of values out, and those
 // secrets. Their names start with prefix.
@@ -85,7 +74,8 @@ func (r Route) Naming(values map[string]string, prefix string) (Route, map[strin
 			return secretMark + nameOf[value] + "}"
 		})
 	}
-	r.URL, r.Args, r.Env, r.Headers = named(r.URL, false), slices.Clone(r.Args), maps.Clone(r.Env), maps.Clone(r.Headers)
+	origin := urlOrigin.FindString(r.URL)
+	r.URL, r.Args, r.Env, r.Headers = origin+named(r.URL[len(origin):], false), slices.Clone(r.Args), maps.Clone(r.Env), maps.Clone(r.Headers)
 	for i, arg := range r.Args {
 		r.Args[i] = named(arg, true)
 	}

@@ -156,9 +156,12 @@ func TestAFileThatTwoClientsShareIsReadOnce(t *testing.T) {
 	require.Contains(t, s.Problems[0], "Claude Desktop's config too")
 }
 
-func TestOnlyLikelySecretsAmongVariablesAreNamed(t *testing.T) {
-	variables := map[string]string{"DB_PASS": "hunter2", "REGION": "eu-west-1", "KEY_FILE": "/etc/key", "SHORT_KEY": "ab", "A_KEY": "mcp.s", "B_KEY": "echo hi"}
-	route, secrets := Route{Args: []string{"-phunter2", "eu-west-1", "/etc/key", "ab", "${secret:mcp.s.x}", "echo hi"}}.Naming(secretsAmong(variables), "mcp.s.")
-	require.Equal(t, []string{"-p${secret:mcp.s.var.db_pass}", "eu-west-1", "/etc/key", "ab", "${secret:mcp.s.x}", "echo hi"}, route.Args)
+func TestASecretIsNamedWhereverItIsSpelledOut(t *testing.T) {
+	values := map[string]string{"DB_PASS": "hunter2", "SHORT_KEY": "ab", "A_KEY": "mcp.s", "B_KEY": "echo hi"}
+	route, secrets := Route{Args: []string{"-phunter2", "ab", "${secret:mcp.s.x}", "echo hi"}}.Naming(values, "mcp.s.")
+	require.Equal(t, []string{"-p${secret:mcp.s.var.db_pass}", "ab", "${secret:mcp.s.x}", "echo hi"}, route.Args)
 	require.Equal(t, map[string]string{"mcp.s.var.db_pass": "hunter2"}, secrets)
+
+	route, _ = Route{URL: "https://hunter2.example/hunter2"}.Naming(values, "mcp.s.")
+	require.Equal(t, "https://hunter2.example/${secret:mcp.s.var.db_pass}", route.URL)
 }

@@ -19,12 +19,23 @@ import (
 // maxImported bounds the places that one import names.
 const maxImported = 500
 
+// secretTest says whether a request's secret counts as the stored one of that name.
+type secretTest func(name, value string) bool
+
+func (m *Manager) isStored(name, value string) bool {
+	stored, err := m.Connectors.Env.Secrets.Resolve(name)
+	return err == nil && stored.Reveal() == value
+}
+
+// assuming compares nothing, so that an answer cannot tell whether a secret was guessed.
+func assuming(stored bool) secretTest { return func(string, string) bool { return stored } }
+
 // importPlan is a checked import. Planning reads the clients' files, and starts nothing.
 type importPlan struct {
 	wire.Import
-	m     *Manager
-	sight Sight
-	state *authority.State
+	m        *Manager
+	isStored secretTest
+	state    *authority.State
 	// known is the catalog with the new sources in it.
 	known     *catalog.Catalog
 	standing  []*clients.Move
@@ -38,8 +49,8 @@ type importPlan struct {
 	terms []string
 }
 
-func (m *Manager) planImport(req wire.ImportRequest, sight Sight) (*importPlan, error) {
-	p := &importPlan{m: m, sight: sight, state: m.Authority.State(), launchers: map[string]string{}, given: map[string][]string{}}
+func (m *Manager) planImport(req wire.ImportRequest, isStored secretTest) (*importPlan, error) {
+	p := &importPlan{m: m, isStored: isStored, state: m.Authority.State(), launchers: map[string]string{}, given: map[string][]string{}}
 	if p.state.NeedsReview {
 		return nil, authority.ErrNeedsReview
 	}
@@ -220,8 +231,7 @@ func (p *importPlan) pin(d *draft, server wire.ServerImport) (err error) {
 	return nil
 }
 
-// findSame looks for a source that is this very server. A preview for one who may not be the
-// owner compares no secrets, or it would tell them whether they had guessed one.
+// findSame looks for a source that is this very server.
 func (p *importPlan) findSame(server wire.ServerImport) (draft, bool) {
 	for _, record := range p.state.Sources() {
 		if record.Kind != wire.MCPKind || record.Disabled || record.Pins == nil || (server.Approval == wire.ApprovalAsk && record.Approval != wire.ApprovalAsk) {
@@ -230,10 +240,7 @@ func (p *importPlan) findSame(server wire.ServerImport) (draft, bool) {
 		d, err := p.draft(server, record.ID)
 		same := err == nil && clients.RouteOf(d.Route).Identity() == clients.RouteOf(record.Route).Identity()
 		for name, value := range d.secrets {
-			if same && p.sight != Outline {
-				stored, err := p.m.Connectors.Env.Secrets.Resolve(name)
-				same = err == nil && stored.Reveal() == value
-			}
+			same = same && p.isStored(name, value)
 		}
 		if same {
 			p.terms = append(p.terms, "Use "+describeSource(record.SourceConfig)+", which you have already.")

@@ -27,7 +27,11 @@ type Launchers interface {
 
 // PreviewImport says what [Manager.Import] would do.
 func (m *Manager) PreviewImport(req wire.ImportRequest, sight Sight) (wire.Import, error) {
-	p, err := m.planImport(req, sight)
+	isStored := m.isStored
+	if sight == Outline {
+		isStored = assuming(true)
+	}
+	p, err := m.planImport(req, isStored)
 	if err != nil {
 		return wire.Import{}, err
 	}
@@ -38,7 +42,11 @@ func (m *Manager) PreviewImport(req wire.ImportRequest, sight Sight) (wire.Impor
 // It pins the listings of the request, so it starts none of them. The edits are worked out here:
 // a request names servers, and supplies no byte of a file.
 func (m *Manager) Import(req wire.ImportRequest) (*Change[wire.Import], error) {
-	p, err := m.planImport(req, Whole)
+	// What ends without a card must not depend on the stored secrets, or a command could guess at them unseen.
+	p, err := m.planImport(req, assuming(false))
+	if err == nil && len(p.moves) > 0 {
+		p, err = m.planImport(req, m.isStored)
+	}
 	if err != nil {
 		return nil, err
 	}

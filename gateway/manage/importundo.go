@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"plexus/gateway/authority"
+	"plexus/gateway/catalog"
 	"plexus/gateway/clients"
 	"plexus/gateway/plain"
 	"plexus/gateway/wire"
@@ -71,7 +72,7 @@ func (m *Manager) restore(moves []*clients.Move) (result wire.ImportUndo, undone
 			if ofProject(move) != projects || stuck[move.ClientID] {
 				continue
 			}
-			restored, err := move.Undo()
+			restored, err := move.Undo(m.hasMoreThanImported(move, moves))
 			if err != nil {
 				stuck[move.ClientID] = !errors.Is(err, clients.ErrFolderGone)
 				result.Problems = append(result.Problems, fmt.Sprintf("Its backup and its sources are kept, since this was not restored: %v.", err))
@@ -84,10 +85,19 @@ func (m *Manager) restore(moves []*clients.Move) (result wire.ImportUndo, undone
 	return result, undone
 }
 
+// hasMoreThanImported reports whether the agent that a move made has been given a source which none of moves brought.
+func (m *Manager) hasMoreThanImported(move *clients.Move, moves []*clients.Move) bool {
+	imported := clients.ServersOf(moves)
+	return move.NewAgent && slices.ContainsFunc(m.Authority.State().Subset(move.ClientID), func(id string) bool {
+		return !slices.ContainsFunc(imported, func(s clients.Moved) bool { return strings.HasPrefix(id, catalog.Prefix(s.Source)) })
+	})
+}
+
 // unneeded returns the sources and agents that imports added, and that only the undone ones use.
-// A source that the owner has pointed elsewhere since is theirs.
+// A source that the owner has pointed elsewhere since is theirs, as is one whose server could not go back.
 func (m *Manager) unneeded(undone, standing []*clients.Move) (sources, agents []string) {
 	state, used := m.Authority.State(), clients.ServersOf(standing)
+	used = append(used, slices.DeleteFunc(clients.ServersOf(undone), func(s clients.Moved) bool { return !s.Superseded })...)
 	for _, s := range clients.ServersOf(undone) {
 		if record := state.Source(s.Source); record != nil && routeDigest(record.SourceConfig) == s.Route &&
 			!slices.ContainsFunc(used, func(other clients.Moved) bool { return other.Source == s.Source }) {

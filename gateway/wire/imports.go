@@ -149,6 +149,8 @@ type RestoredFile struct {
 	ImportedFile
 	// Exact is set if it is again byte for byte what it was. Otherwise it keeps its later edits.
 	Exact bool `json:"exact"`
-	// Superseded are servers whose names later ones have taken. Those stay.
+	// Connected is set if it keeps the entry for Plexus, since its agent has been given something else.
+	Connected bool `json:"connected,omitzero"`
+	// Superseded are servers whose names later ones have taken. They stay sources.
 	Superseded []string `json:"superseded,omitempty"`
 }
