@@ -135,6 +135,11 @@ func TestACommandCannotGuessAtASecretUnseen(t *testing.T) {
 	require.Contains(t, right[0], "missing")
 	server.Route = []byte(strings.Replace(string(server.Route), "hunter2-", "a-guess-", 1))
 	require.Equal(t, right, answers())
+
+	server.Verbs = nil
+	body, err := json.Marshal(i.req)
+	require.NoError(t, err)
+	require.Contains(t, i.Admin("POST", "imports/preview", string(body)).OK().Get("notes"), "not those of mcp:tracker")
 }
 
 func TestTheMenuConnectsAndDisconnectsAClient(t *testing.T) {

@@ -35,6 +35,11 @@ func (m *Manager) PreviewImport(req wire.ImportRequest, sight Sight) (wire.Impor
 	if err != nil {
 		return wire.Import{}, err
 	}
+	for _, s := range p.Sources {
+		if sight == Outline && s.Existing && len(s.Secrets) > 0 {
+			p.Notes = append(p.Notes, fmt.Sprintf("If its secrets are not those of %s, that server becomes a source of its own. The card says which.", s.ID))
+		}
+	}
 	return p.Import, nil
 }
 
