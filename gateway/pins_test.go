@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/stretchr/testify/require"
@@ -16,6 +17,7 @@ import (
 
 	"plexus/gateway/catalog"
 	"plexus/gateway/gatewaytest"
+	"plexus/gateway/manage"
 	"plexus/gateway/source"
 	"plexus/gateway/wire"
 )
@@ -28,6 +30,8 @@ type shelf struct {
 	tools  map[string][]string
 	opened map[string]*shelved
 	lists  int
+	// listing, if set, runs at the start of each listing.
+	listing func()
 }
 
 type shelved struct {
@@ -49,6 +53,9 @@ func (s *shelved) ToolPrefix() string { return s.prefix }
 func (s *shelved) Fingerprint(d wire.Definition) string { return string(d.Raw) }
 
 func (s *shelved) List(context.Context) (listing wire.Listing, _ error) {
+	if s.listing != nil {
+		s.listing()
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.lists++
@@ -82,6 +89,13 @@ func newShelf(t *testing.T) *shelf {
 	s.Gateway = gatewaytest.Start(t, source.Connector{
 		Kind: wire.MCPKind, Namespace: wire.MCPKind, Provenance: wire.Managed, Transport: wire.MCPKind,
 		Configure: func(route jsontext.Value, _ source.Env) (jsontext.Value, error) { return route, nil },
+		Conceal: func(route jsontext.Value, env source.Env) (jsontext.Value, map[string]string) {
+			if key := gjson.GetBytes(route, "key"); key.Exists() {
+				return []byte(object("secret", env.OwnSecrets()+"key")), map[string]string{env.OwnSecrets() + "key": key.Str}
+			}
+			return route, nil
+		},
+		Secrets: func(route jsontext.Value) []string { return strings.Fields(gjson.GetBytes(route, "secret").Str) },
 		Open: func(route jsontext.Value, env source.Env) (source.Source, error) {
 			s.mu.Lock()
 			defer s.mu.Unlock()
@@ -172,6 +186,121 @@ func TestAServerCannotUndoTheOwnersDecisions(t *testing.T) {
 	helper.Call("mcp.x.off", noInput).Refused(403, wire.CapabilityUnexposed)
 }
 
+func TestAToolThatIsAwayStillObeysItsOwner(t *testing.T) {
+	s := newShelf(t)
+	all := []string{tool("off", readOnly), tool("denied", readOnly), tool("away", readOnly), tool("stays")}
+	s.add("x", "x", all...)
+	helper := s.Connect("helper", "mcp.x.off", "mcp.x.denied", "mcp.x.away", "mcp.x.stays")
+	late := s.Connect("late", "mcp.x.stays")
+	s.change("x", tool("stays"))
+	s.Admin("GET", "sources", "").Is("sources.0.gone", "3")
+	s.Admin("POST", "exposure/mcp.x.off", `{"enabled":false}`).OK()
+	s.Admin("GET", "exposure", "").Is(`capabilities.#(id=="mcp.x.off").enabled`, "false")
+	s.Admin("PUT", "grants", `{"agentId":"helper","grants":{"mcp.x.denied":"deny"}}`).OK()
+	s.Admin("PUT", "grants", `{"agentId":"late","grants":{"mcp.x.away":"allow"}}`).Says("plexus sources scan mcp:x")
+	s.Admin("POST", "agents/connect", `{"agentId":"helper","sources":["x"],"readOnly":true}`).OK()
+	s.Admin("POST", "sources/x/give", `{"agents":["late"]}`).OK()
+
+	s.change("x", all...)
+	helper.Call("mcp.x.off", noInput).Refused(403, wire.CapabilityUnexposed)
+	helper.Call("mcp.x.denied", noInput).Waits()
+	helper.Call("mcp.x.away", noInput).OK()
+	late.Call("mcp.x.away", noInput).Waits()
+}
+
+func TestAcceptingEndsWhatRestedOnTheOldDefinitionsButNoSwitch(t *testing.T) {
+	s := newShelf(t)
+	s.add("x", "x", tool("off"), tool("gone", readOnly), tool("changed"))
+	helper := s.Connect("helper", "mcp.x.gone", "mcp.x.changed")
+	s.Admin("POST", "exposure/mcp.x.off", `{"enabled":false}`).OK()
+	helper.Call("mcp.x.gone", noInput, `"idempotencyKey":"k"`).OK()
+
+	s.change("x", tool("changed"))
+	s.Approve(s.Admin("POST", "sources/x/scan", "").Get("source.pendingId")).OK()
+	s.Admin("GET", "sources", "").Is("sources.0.gone", "")
+	s.Admin("POST", "sources/x/reconfigure", `{"label":"Other"}`).OK()
+	asked := helper.Call("mcp.x.changed", noInput).Waits()
+	s.change("x", tool("off"), tool("gone", readOnly), tool("changed", `"title":"Other"`))
+	card := s.Card(s.Admin("GET", "sources", "").Get("sources.0.pendingId")).Is("revisions.#.off", "[true]")
+	s.Approve(card.Get("pendingId")).OK()
+	helper.Status(asked).Is("state", "expired")
+	helper.Call("mcp.x.off", noInput).Refused(403, wire.CapabilityUnexposed)
+	helper.Call("mcp.x.gone", noInput, `"idempotencyKey":"k"`).Refused(401, wire.TokenRevoked)
+}
+
+func TestATaskMakesNoAgentAnHeir(t *testing.T) {
+	s := newShelf(t)
+	s.add("x", "x", tool("a"), tool("b"))
+	s.Connect("helper", "mcp.x.a")
+	s.Admin("POST", "bundles", `{"name":"Task","agentId":"helper",`+anHour+`,"grants":[{"id":"mcp.x.b"}]}`).OK()
+	s.change("x", tool("a"), tool("b"), tool("c"))
+	s.Approve(s.card().Get("pendingId")).OK()
+	s.Admin("GET", "agents", "").Is("agents.0.capabilities", `["mcp.x.a","mcp.x.b"]`)
+}
+
+func TestAServerThatKeepsChangingFloodsNothing(t *testing.T) {
+	s := newShelf(t)
+	s.add("x", "x", tool("a"))
+	state, version := s.Manager().Authority.State, 0
+	change := func() {
+		version++
+		s.change("x", tool("a"), tool("b", fmt.Sprintf(`"title":"%d"`, version)))
+	}
+	offered := state().Catalog
+	change()
+	s.Admin("POST", "pending/"+s.card().Get("pendingId"), `{"action":"deny"}`).OK()
+	change()
+	s.Admin("GET", "pending", "").Is("pending.#", "0")
+	s.Sleep(time.Hour)
+	change()
+	s.card()
+	require.Same(t, offered, state().Catalog, "agents are told of no change")
+
+	before := state().Generation
+	for range 10 * manage.ChangeBurst {
+		change()
+	}
+	require.LessOrEqual(t, state().Generation-before, uint64(manage.ChangeBurst))
+	s.Admin("POST", "sources/x/scan", "").OK()
+	require.Contains(t, s.card().Get("revisions.0.diff"), fmt.Sprintf(`"%d"`, version))
+}
+
+func TestADeepDefinitionDoesNotSwellItsCard(t *testing.T) {
+	s := newShelf(t)
+	s.add("x", "x")
+	deep := tool("a", `"_meta":`+strings.Repeat("[", 90)+strings.Repeat("0,", 10_000)+"0"+strings.Repeat("]", 90))
+	s.change("x", deep)
+	require.Less(t, len(s.card().Get("revisions.0.diff")), 3*len(deep))
+}
+
+func TestTheVerbsOfANewServerAreOnItsConfirmation(t *testing.T) {
+	change, err := newShelf(t).Manager().AddSource(wire.SourceRequest{
+		SourceConfig: wire.SourceConfig{ID: "x", Kind: wire.MCPKind}, Verbs: map[string]wire.Verb{"erase": wire.Read},
+	})
+	require.NoError(t, err)
+	require.Contains(t, change.Terms, `Its tool "erase" counts as read.`)
+}
+
+func TestACommandThatOverlapsASlowOneLosesAndLeavesNoSecret(t *testing.T) {
+	s := newShelf(t)
+	const add = `{"id":"x","kind":"mcp","route":{"key":"the-first-key"}}`
+	meanwhile := func(command func()) {
+		s.listing = func() {
+			s.listing = nil
+			command()
+		}
+	}
+	var second reply
+	meanwhile(func() { second = s.Admin("POST", "sources", add) })
+	s.Admin("POST", "sources", add).OK()
+	second.Says("Another command")
+	require.NotEmpty(t, s.Holding("the-first-key"))
+
+	meanwhile(func() { s.Admin("DELETE", "sources/x", "") })
+	s.Admin("POST", "sources/x/reconfigure", `{"route":{"key":"the-second-key"}}`).Says("changed meanwhile")
+	require.Empty(t, slices.Concat(s.Holding("the-first-key"), s.Holding("the-second-key")))
+}
+
 func TestAToolThatComesBackUnchangedNeedsNoCard(t *testing.T) {
 	s := newShelf(t)
 	s.add("x", "x", tool("a", readOnly))
@@ -201,6 +330,13 @@ func TestAToolWithAFaultySchemaIsWithheldAlone(t *testing.T) {
 	helper.Call("mcp.x.old", `{"to":".a@b.c"}`).Refused(422, wire.SchemaValidation)
 	const sent = `{"to":"a@b.c","id":9007199254740993,"by":1.10}`
 	helper.Call("mcp.x.old", sent).OK().Is("mcpResult", sent)
+}
+
+func TestAPatternThatBacktracksIsNotTriedOnValueAfterValue(t *testing.T) {
+	s := newShelf(t)
+	s.add("x", "x", `{"name":"a",`+readOnly+`,"inputSchema":{"type":"object","properties":{"all":{"items":{"pattern":"^(?=a)(a+)+$"}}}}}`)
+	refusal := s.Connect("helper", "mcp.x.a").Call("mcp.x.a", gatewaytest.JSON("all", slices.Repeat([]string{strings.Repeat("a", 40) + "!"}, 20)))
+	require.NotContains(t, refusal.Says("all.0:").Body, "all.4:")
 }
 
 func (s *shelf) names() map[string]string {

@@ -41,7 +41,7 @@ func conceal(given jsontext.Value, env source.Env) (jsontext.Value, map[string]s
 	if wire.DecodeStrict(given, &r) != nil {
 		return given, nil
 	}
-	c := concealer{prefix: env.OwnSecrets(), taken: r.secretNames(), values: map[string]string{}}
+	c := concealer{prefix: env.OwnSecrets(), taken: append(r.secretNames(), env.SecretsInUse...), values: map[string]string{}}
 	concealed, err := r.rewrite(c.at).encode()
 	if err != nil {
 		return given, nil

@@ -3,12 +3,9 @@
 package main
 
 import (
-	"bufio"
 	"encoding/json"
-	"io"
 	"net/http"
 	"net/http/httptest"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -84,24 +81,4 @@ func (m *machine) useWithSignIn(facts map[string]any) bool {
 		reply.Because(wire.ReasonSignIn)
 	}
 	return false
-}
-
-// logIn runs the command, and follows the address that it prints.
-func (m *machine) logIn(source string) bool {
-	login := m.command("sources", "login", source)
-	said, err := login.StderrPipe()
-	require.NoError(m.T, err)
-	require.NoError(m.T, login.Start())
-	for lines := bufio.NewScanner(said); lines.Scan(); {
-		if m.T.Log(lines.Text()); !strings.HasPrefix(lines.Text(), "http") {
-			continue
-		}
-		req, err := http.NewRequestWithContext(m.T.Context(), http.MethodGet, lines.Text(), nil)
-		require.NoError(m.T, err)
-		page, err := http.DefaultClient.Do(req)
-		require.NoError(m.T, err)
-		_, _ = io.Copy(io.Discard, page.Body)
-		page.Body.Close()
-	}
-	return login.Wait() == nil
 }

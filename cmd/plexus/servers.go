@@ -183,13 +183,20 @@ func (c *cli) giveServer(ctx context.Context, owner client.Owner, changed wire.S
 		err = c.showServer(ctx, owner, changed.Source)
 	}
 	if len(changed.Registered) == 0 {
-		return show(c, changed, err, func() { c.say("%s is added, and has nothing to give to an agent yet.", id) })
+		return show(c, changed, err, func() {
+			c.say("%s is added, and has nothing to give to an agent yet.", id)
+			if len(agents) > 0 {
+				c.sayIn(red, "So it is not given to %s. To do that as you sign in: plexus sources login %s --agent %s", join(agents, ", "), id, join(agents, " --agent "))
+			}
+		})
 	}
 	if err == nil {
 		agents, err = c.whoGetsIt(ctx, owner, agents)
 	}
 	if err == nil && len(agents) > 0 {
-		_, err = owner.GiveSource(ctx, id, agents)
+		if _, err = owner.GiveSource(ctx, id, agents); err != nil {
+			err = fmt.Errorf("%s is added, but no agent has got it. %w", id, err)
+		}
 	}
 	return show(c, changed, err, func() { c.say("%s is added. %s", id, whoHasIt(id, agents)) })
 }
@@ -202,7 +209,7 @@ func (c *cli) showServer(ctx context.Context, owner client.Owner, s wire.Source)
 		})
 		c.sayIn(faint, "A read can run without asking. To correct a verb: plexus sources set %s --verb TOOL=write", s.ID)
 	}
-	c.showPins(s)
+	c.showPins(s, len(s.Withheld))
 	c.showHealth(s.ID, s.Health)
 	return err
 }
@@ -216,9 +223,18 @@ func entriesOfServer(all wire.Entries, source string) []wire.Entry {
 	return entries
 }
 
-func (s *screen) showPins(source wire.Source) {
-	for _, w := range source.Withheld {
+// fewWithheld keeps one server's faults from burying what else is shown.
+const fewWithheld = 5
+
+func (s *screen) showPins(source wire.Source, mostWithheld int) {
+	for _, w := range source.Withheld[:min(len(source.Withheld), mostWithheld)] {
 		s.sayIn(red, "%s: %s", source.ID, w)
+	}
+	if more := len(source.Withheld) - mostWithheld; more > 0 {
+		s.sayIn(red, "%s: And %d more. See: plexus sources tools %[1]s", source.ID, more)
+	}
+	if source.Gone > 0 {
+		s.say("%s no longer lists %d that you have accepted. To look again: plexus sources scan %[1]s", source.ID, source.Gone)
 	}
 	if source.Waiting > 0 {
 		s.say("%s has %d new or changed that you have not accepted. Run: plexus sources scan %[1]s", source.ID, source.Waiting)
@@ -268,7 +284,7 @@ func (c *cli) scanServer(ctx context.Context, owner client.Owner, id string) err
 	}
 	s := changed.Source
 	if s.PendingID == "" {
-		c.showPins(s)
+		c.showPins(s, fewWithheld)
 		c.showHealth(s.ID, s.Health)
 		c.say("Nothing of %s waits for you. Plexus offers %d of its tools, prompts and resources.", s.ID, len(s.Capabilities))
 		return nil

@@ -1,9 +1,12 @@
 package main
 
 import (
+	"net/http"
 	"regexp"
+	"sync"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"plexus/gateway/gatewaytest"
@@ -26,4 +29,24 @@ func TestAServersCardIsShownAndAnswered(t *testing.T) {
 	m.says("mcp.x.fresh: new tool, counts as read", "pending")
 	m.says("accepted: mcp.x.fresh", "approve", card, "--verb", "fresh=execute")
 	require.Regexp(t, `fresh +execute`, m.says("fresh", "sources", "tools", "x"))
+}
+
+func TestAServersNewKeyNeverGoesToItsOldAddress(t *testing.T) {
+	m := newMachine(t)
+	m.start()
+	var helper *gatewaytest.Agent
+	var meanwhile sync.Once
+	server := gatewaytest.MCPHandler()
+	old := gatewaytest.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		assert.Equal(t, "Bearer the-old-key-1", r.Header.Get("Authorization"))
+		server.ServeHTTP(w, r)
+	}))
+	next := gatewaytest.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		meanwhile.Do(func() { assert.Equal(t, "true", helper.Call("mcp.x.echo", "{}").Get("ok")) })
+		server.ServeHTTP(w, r)
+	}))
+	m.says("is added", "sources", "add-mcp", "x", old, "--header", "Authorization: Bearer the-old-key-1")
+	helper = m.Connect("helper", "mcp.x.echo")
+	m.says(next, "sources", "set", "x", "--set", "url="+next, "--header", "Authorization: Bearer the-new-key-2")
+	m.Admin("GET", "secrets", "").Is("secrets.#.usedBy", `[["mcp:x"]]`)
 }

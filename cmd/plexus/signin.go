@@ -21,6 +21,7 @@ import (
 
 func (c *cli) signIn() *cobra.Command {
 	var onlyPrint bool
+	var agents []string
 	cmd := &cobra.Command{
 		Use:   "login SOURCE",
 		Short: "Sign in to a remote MCP server in a browser",
@@ -29,6 +30,10 @@ confirm this there, and the app opens the browser.`,
 		Example: "  plexus sources login linear",
 		Args:    cobra.ExactArgs(1), ValidArgsFunction: byPosition(sourceNames, cobra.NoFileCompletions),
 		RunE: c.asOwner(func(ctx context.Context, owner client.Owner, args []string) error {
+			before, _, err := findSource(ctx, owner, args[0])
+			if err = cmp.Or(err, checkAgents(ctx, owner, agents)); err != nil {
+				return err
+			}
 			started, err := owner.SignIn(ctx, args[0])
 			if err != nil {
 				return err
@@ -42,13 +47,17 @@ confirm this there, and the app opens the browser.`,
 				browse(ctx, started.URL)
 			}
 			changed, err := owner.AwaitSignIn(ctx, args[0])
-			return show(c, changed, err, func() {
+			if err == nil && !c.json {
 				c.say("You are signed in to %s.", changed.Source.ID)
-				c.showSources([]wire.Source{changed.Source})
-			})
+			}
+			if err == nil && len(changed.Registered) > 0 && (len(before.Capabilities) == 0 || len(agents) > 0) {
+				return c.giveServer(ctx, owner, changed, agents)
+			}
+			return show(c, changed, err, func() { c.showSources([]wire.Source{changed.Source}) })
 		}),
 	}
 	cmd.Flags().BoolVar(&onlyPrint, "no-browser", false, "only print the address")
+	addAgentsFlag(cmd, &agents)
 	return cmd
 }
 

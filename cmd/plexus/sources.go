@@ -55,7 +55,7 @@ func (c *cli) showSources(sources []wire.Source) {
 		})
 	for _, s := range sources {
 		c.showHealth(s.ID, s.Health)
-		c.showPins(s)
+		c.showPins(s, fewWithheld)
 	}
 }
 

@@ -29,7 +29,11 @@ func capabilityOf(rule *policy.Rule) string {
 
 // InSubset reports whether the agent may see the capability and ask for it.
 func (s *State) InSubset(agent, capability string) bool {
-	return s.rules.get(exactRule(policy.FromSubset, agent, capability).ID) != nil
+	return s.subsetRule(agent, capability) != nil
+}
+
+func (s *State) subsetRule(agent, capability string) *policy.Rule {
+	return s.rules.get(exactRule(policy.FromSubset, agent, capability).ID)
 }
 
 // Subset lists the capabilities that the agent may see and ask for.

@@ -72,10 +72,8 @@ func (tx *Tx) PutSource(record SourceRecord, mounted *catalog.Source, recordType
 		})
 	}
 	tx.store(record, mounted)
-	if tx.mount(record.ID, mounted); mounted != nil {
-		tx.forgetEntries(func(id string) bool {
-			return belongs(id, record.ID) && tx.next.Catalog.Entry(id) == nil && !mounted.Has(id)
-		})
+	if tx.mount(record.ID, mounted); mounted != nil && record.Pins == nil {
+		tx.forgetEntries(func(id string) bool { return belongs(id, record.ID) && tx.next.Catalog.Entry(id) == nil })
 	}
 	if nowAsks || (old != nil && old.Pins != record.Pins) || (old != nil && catalog.PinOf(old.SourceConfig) != catalog.PinOf(record.SourceConfig)) {
 		tx.dropOutdatedGrants(record.ID)

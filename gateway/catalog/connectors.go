@@ -91,13 +91,15 @@ func (c *Connectors) Configure(config wire.SourceConfig) (wire.SourceConfig, err
 }
 
 // Conceal returns a configuration whose route names the secrets that it spelled out, and their values.
-func (c *Connectors) Conceal(config wire.SourceConfig) (wire.SourceConfig, map[string]string, error) {
+func (c *Connectors) Conceal(config wire.SourceConfig, inUse ...string) (wire.SourceConfig, map[string]string, error) {
 	connector, _ := c.find(config.Kind) // it was configured
 	if connector == nil || connector.Conceal == nil {
 		return config, nil, nil
 	}
 	var values map[string]string
-	config.Route, values = connector.Conceal(config.Route, c.env(config))
+	env := c.env(config)
+	env.SecretsInUse = inUse
+	config.Route, values = connector.Conceal(config.Route, env)
 	return config, values, config.Route.Canonicalize()
 }
 

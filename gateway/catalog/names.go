@@ -62,7 +62,7 @@ func suffixed(name, id string) string {
 	return name[:min(len(name), MaxMCPName-suffixLength-1)] + "_" + keyring.Fingerprint(id)[:suffixLength]
 }
 
-// claim names entries, and returns the names that had to take a suffix.
+// claim names entries, and returns the names that had to take a suffix, sorted.
 func (n names) claim(entries []*Entry) (lost []string) {
 	type claim struct {
 		entry *Entry
@@ -79,14 +79,23 @@ func (n names) claim(entries []*Entry) (lost []string) {
 	for _, c := range claims {
 		e, name := c.entry, c.want
 		taken := func() bool { return n.byName[name] != nil && n.byName[name].ID != e.ID }
-		for taken() || (len(e.Source.Suffixed) > 0 && name == c.want && slices.Contains(e.Source.Suffixed, suffixed(name.name, e.ID))) {
+		for taken() || (name == c.want && e.keepsSuffix(name.name)) {
 			name.name = suffixed(name.name, e.ID+strings.TrimPrefix(name.name, c.want.name))
 		}
 		if n.byID[e.ID], n.byName[name] = name.name, e; name != c.want {
 			lost = append(lost, suffixed(c.want.name, e.ID))
 		}
 	}
+	slices.Sort(lost)
 	return lost
+}
+
+// keepsSuffix reports whether e has found that name taken before.
+func (e *Entry) keepsSuffix(wanted string) (kept bool) {
+	if len(e.Source.Suffixed) > 0 {
+		_, kept = slices.BinarySearch(e.Source.Suffixed, suffixed(wanted, e.ID))
+	}
+	return kept
 }
 
 func (c *Catalog) nameAll() names {

@@ -24,6 +24,8 @@ type Pins struct {
 	// Asking is set while the owner has a card for it, and Since is when it last changed.
 	Asking bool      `json:"asking,omitzero"`
 	Since  wire.Time `json:"since,omitzero"`
+	// QuietUntil is when a server whose card was denied may next raise one.
+	QuietUntil wire.Time `json:"quietUntil,omitzero"`
 	// Withheld is what cannot be offered.
 	Withheld []wire.Withheld `json:"withheld,omitempty"`
 }
@@ -61,7 +63,7 @@ func (p *Pins) Seeing(lister source.Lister, listing wire.Listing, now wire.Time)
 	}
 	next := &Pins{
 		ProtocolVersion: cmp.Or(plain.Line(listing.ProtocolVersion, 20), p.ProtocolVersion), Accepted: slices.Clone(p.Accepted),
-		Asking: p.Asking, Since: p.Since,
+		Asking: p.Asking, Since: p.Since, QuietUntil: p.QuietUntil,
 		Withheld: slices.DeleteFunc(slices.Clone(p.Withheld), func(w wire.Withheld) bool { return covered(w.Primitive) }),
 		Waiting:  slices.DeleteFunc(slices.Clone(p.Waiting), func(d wire.Definition) bool { return covered(d.Primitive) }),
 	}
@@ -86,7 +88,8 @@ func (p *Pins) Seeing(lister source.Lister, listing wire.Listing, now wire.Time)
 			next.Waiting = append(next.Waiting, waited[keyOf(d)])
 		default:
 			if d, problem = checked(d); problem == "" {
-				next.Waiting, next.Since, next.Asking = append(next.Waiting, d), now, next.Asking || d.Primitive != wire.Resource
+				next.Waiting, next.Since = append(next.Waiting, d), now
+				next.Asking = next.Asking || (d.Primitive != wire.Resource && !now.Before(p.QuietUntil))
 			}
 		}
 		if seen[keyOf(d)] = true; problem != "" {
@@ -112,8 +115,12 @@ func (p *Pins) tidy() {
 }
 
 func (p *Pins) equal(other *Pins, same func(a, b wire.Definition) bool) bool {
-	return p.ProtocolVersion == other.ProtocolVersion && slices.Equal(p.Withheld, other.Withheld) && slices.EqualFunc(p.Waiting, other.Waiting, same) &&
-		slices.EqualFunc(p.Accepted, other.Accepted, func(a, b Pin) bool { return a.Away == b.Away })
+	return p.OffersAlike(other) && slices.Equal(p.Withheld, other.Withheld) && slices.EqualFunc(p.Waiting, other.Waiting, same)
+}
+
+// OffersAlike reports whether p gives agents the same as what it became by [Pins.Seeing].
+func (p *Pins) OffersAlike(seen *Pins) bool {
+	return p.ProtocolVersion == seen.ProtocolVersion && slices.EqualFunc(p.Accepted, seen.Accepted, func(a, b Pin) bool { return a.Away == b.Away })
 }
 
 // checked returns d as it is stored, or why agents cannot have it. A client may refuse a
@@ -149,10 +156,20 @@ func checked(d wire.Definition) (_ wire.Definition, problem string) {
 	return d, ""
 }
 
-// Asked returns p with or without a card for what waits.
-func (p *Pins) Asked(asking bool) *Pins {
+// Asked returns p with a card for its differences, or p itself if it has one or needs none.
+func (p *Pins) Asked(now wire.Time) *Pins {
+	if p.Asking || len(p.Differences()) == 0 {
+		return p
+	}
 	next := *p
-	next.Asking = asking && len(p.Waiting) > 0
+	next.Asking, next.Since = true, now
+	return &next
+}
+
+// Declined returns p without its card. What the server changes before quietUntil raises none.
+func (p *Pins) Declined(quietUntil wire.Time) *Pins {
+	next := *p
+	next.Asking, next.QuietUntil = false, quietUntil
 	return &next
 }
 
@@ -217,4 +234,17 @@ func (p *Pins) Definitions() []wire.Definition {
 		definitions[i] = pin.Definition
 	}
 	return definitions
+}
+
+// Away returns the entry of a pin that its server does not list now, or nil.
+func (c *Catalog) Away(id string) *Entry {
+	for _, s := range c.sources {
+		if !s.Has(id) {
+			continue
+		}
+		if i := slices.IndexFunc(s.Away, func(e *Entry) bool { return e.ID == id }); i >= 0 {
+			return s.Away[i]
+		}
+	}
+	return nil
 }

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -67,7 +68,7 @@ func (con *Console) answer(c *gin.Context) {
 			choice.Answer.Reason = page.Reason
 		}
 		if card.Kind == wire.CardServer && choice.Answer.Action == wire.ActionApprove {
-			choice.Answer.Verbs = postedVerbs(c)
+			choice.Answer.Verbs = con.postedVerbs(c, card.PendingID)
 		}
 		if choice.Answer.Confirm != "" && c.PostForm("confirm") == "" {
 			page.Problem = "To stop the asking for calls that run code, tick the box as well."
@@ -84,13 +85,15 @@ func (con *Console) answer(c *gin.Context) {
 	con.showCardWith(c, page)
 }
 
-func postedVerbs(c *gin.Context) map[string]wire.Verb {
+// postedVerbs finds each tool by its place on the card. A browser does not send every name back as it is.
+func (con *Console) postedVerbs(c *gin.Context, id string) map[string]wire.Verb {
+	card, _ := con.manager.Card(id, manage.Whole) // the answer says why there is none
 	verbs := map[string]wire.Verb{}
-	for field := range c.Request.PostForm {
-		if tool, ok := strings.CutPrefix(field, "verb:"); ok {
+	for i, revision := range card.Revisions {
+		if posted, ok := c.GetPostForm(fmt.Sprint("verb", i)); ok {
 			var verb wire.Verb
-			_ = verb.UnmarshalText([]byte(c.PostForm(field))) // no verb is refused with the answer
-			verbs[tool] = verb
+			_ = verb.UnmarshalText([]byte(posted)) // no verb is refused with the answer
+			verbs[revision.Name] = verb
 		}
 	}
 	return verbs

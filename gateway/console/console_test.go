@@ -2,6 +2,7 @@ package console_test
 
 import (
 	"net/url"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -112,4 +113,17 @@ func TestAnExtensionsAndABundlesWordsStayTextToo(t *testing.T) {
 	}
 	o.post(credential, "approvals/"+extension, url.Values{"choice": {"keep"}}).OK()
 	o.Admin("GET", "extensions", "").Is("extensions.0.source", "mine", "extensions.0.agent", "")
+}
+
+func TestAServersCardTakesAVerbForAToolOfAnyName(t *testing.T) {
+	o := newOwner(t)
+	o.AddMCP("x", gatewaytest.JSON("url", gatewaytest.Serve(t, gatewaytest.MCPHandler())))
+	o.Connect("other", "mcp.x.define").Call("mcp.x.define", gatewaytest.JSON("name", "two\nlines", "description", hostile)).OK()
+	page, credential := "approvals/"+o.Admin("POST", "sources/x/scan", "").Get("source.pendingId"), o.enter(o.link()).Body
+	shown := o.Do("GET", "/admin/view/"+page, "", header, credential).OK().Body
+	require.NotContains(t, shown, "<img")
+	field := regexp.MustCompile(`<select name="(\w+)">`).FindStringSubmatch(shown)
+	require.NotNil(t, field, "a browser would rewrite the line break")
+	o.post(credential, page, url.Values{"choice": {"once"}, field[1]: {"execute"}}).OK()
+	o.Admin("GET", "capabilities", "").Is(`entries.#(id%"mcp.x.two*").grants.0`, "execute")
 }

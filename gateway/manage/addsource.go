@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"plexus/gateway/authority"
+	"plexus/gateway/catalog"
 	"plexus/gateway/secret"
 	"plexus/gateway/wire"
 )
@@ -24,9 +25,16 @@ type draft struct {
 	verbs map[string]wire.Verb
 }
 
-func (d *draft) configure(m *Manager) (err error) {
-	if d.SourceConfig, err = m.Connectors.Configure(d.SourceConfig); err == nil {
-		d.SourceConfig, d.secrets, err = m.Connectors.Conceal(d.SourceConfig)
+// configure lets a secret take the place of another only where nothing else changes. Otherwise
+// what has that one now would be handed the new one until the draft is saved, or after a crash.
+func (d *draft) configure(m *Manager) error {
+	given, err := m.Connectors.Configure(d.SourceConfig)
+	if d.SourceConfig = given; err == nil {
+		d.SourceConfig, d.secrets, err = m.Connectors.Conceal(given)
+	}
+	state := m.Authority.State()
+	if old := state.Source(d.ID); len(d.secrets) > 0 && (old == nil || catalog.PinOf(old.SourceConfig) != catalog.PinOf(d.SourceConfig)) {
+		d.SourceConfig, d.secrets, err = m.Connectors.Conceal(given, slices.Collect(maps.Keys(m.secretUsers(state)))...)
 	}
 	if err != nil {
 		return invalid("The source was not saved: %v.", err)
@@ -67,11 +75,14 @@ func (m *Manager) AddSource(req wire.SourceRequest) (*Change[wire.SourceChanged]
 		}
 		with = with.With(d.ID, preview.Repinned(d.Pins))
 	}
-	d.verbs = req.Verbs
+	listed := pinTerms(d.Pins)
+	if d.list {
+		d.verbs, listed = req.Verbs, verbTerms(req.Verbs)
+	}
 	gift, err := m.planGift(req.Agents, with, d.ID)
 	return &Change[wire.SourceChanged]{
 		Title: "add the source " + d.ID,
-		Terms: slices.Concat([]string{"Add " + describeSource(d.SourceConfig) + "."}, d.terms(), pinTerms(d.Pins), gift.terms),
+		Terms: slices.Concat([]string{"Add " + describeSource(d.SourceConfig) + "."}, d.terms(), listed, gift.terms),
 		Do: func(ctx context.Context) (wire.SourceChanged, error) {
 			return m.save(ctx, d, "source.add", nil, gift.give)
 		},
@@ -117,15 +128,19 @@ func (m *Manager) ReconfigureSource(id string, change wire.SourceChange) (*Chang
 	if err == nil && len(change.Verbs) > 0 {
 		err = d.correct(change.Verbs)
 	}
-	for _, name := range slices.Sorted(maps.Keys(change.Verbs)) {
-		terms = append(terms, fmt.Sprintf("Its tool %q counts as %s.", name, change.Verbs[name]))
-	}
 	return &Change[wire.SourceChanged]{
-		Title: "change the source " + old.ID, Terms: terms,
+		Title: "change the source " + old.ID, Terms: append(terms, verbTerms(change.Verbs)...),
 		Do: func(ctx context.Context) (wire.SourceChanged, error) {
 			return m.save(ctx, d, "source.reconfigure", old, nothingMore)
 		},
 	}, err
+}
+
+func verbTerms(verbs map[string]wire.Verb) (terms []string) {
+	for _, name := range slices.Sorted(maps.Keys(verbs)) {
+		terms = append(terms, fmt.Sprintf("Its tool %q counts as %s.", name, verbs[name]))
+	}
+	return terms
 }
 
 func (d *draft) correct(verbs map[string]wire.Verb) (err error) {
@@ -139,35 +154,42 @@ func (d *draft) correct(verbs map[string]wire.Verb) (err error) {
 }
 
 // save stores a draft's secrets, asks its server, and puts it in the place of old. If that
-// fails, the secrets are as they were.
-func (m *Manager) save(ctx context.Context, d draft, recordType string, old *authority.SourceRecord, more func(*authority.Tx) error) (wire.SourceChanged, error) {
+// fails, the secrets are as they were. Two at once could each put back what the other has set.
+func (m *Manager) save(ctx context.Context, d draft, recordType string, old *authority.SourceRecord, more func(*authority.Tx) error) (changed wire.SourceChanged, err error) {
+	if _, busy := m.saving.LoadOrStore(d.ID, true); busy {
+		return changed, wire.Errorf(wire.Conflict, "Another command is adding or changing the source %s. Wait for it to end.", d.ID)
+	}
+	defer m.saving.Delete(d.ID)
 	if state := m.Authority.State(); state.NeedsReview {
-		return wire.SourceChanged{}, authority.ErrNeedsReview
+		return changed, authority.ErrNeedsReview
 	} else if state.Source(d.ID) != old {
-		return wire.SourceChanged{}, changedMeanwhile(d.ID)
+		return changed, changedMeanwhile(d.ID)
 	}
 	restore, err := m.storeSecrets(d.secrets)
-	if err != nil {
-		return wire.SourceChanged{}, errors.Join(err, restore())
+	if err == nil {
+		changed, err = m.listAndPut(ctx, d, recordType, old, more)
 	}
+	if err != nil {
+		err = errors.Join(err, restore())
+	}
+	if old != nil { // after a failure too, since it may have been removed meanwhile
+		err = errors.Join(err, m.eraseOwnSecrets(old.SourceConfig))
+	}
+	return changed, err
+}
+
+func (m *Manager) listAndPut(ctx context.Context, d draft, recordType string, old *authority.SourceRecord, more func(*authority.Tx) error) (wire.SourceChanged, error) {
 	mounted := m.open(d.SourceRecord)
 	if d.list && mounted.Lister() != nil {
 		if err := m.relist(ctx, &d.SourceRecord, mounted, d.verbs); err != nil {
-			return wire.SourceChanged{}, errors.Join(err, mounted.Close(), restore())
+			return wire.SourceChanged{}, errors.Join(err, mounted.Close())
 		}
 		mounted = mounted.Repinned(d.Pins)
 	}
-	changed, err := m.put(ctx, d.SourceRecord, mounted, recordType, old, func(tx *authority.Tx) error {
+	return m.put(ctx, d.SourceRecord, mounted, recordType, old, func(tx *authority.Tx) error {
 		for _, name := range slices.Sorted(maps.Keys(d.secrets)) {
 			tx.NoteSecret(secret.Key(name))
 		}
 		return more(tx)
 	})
-	switch {
-	case err != nil:
-		err = errors.Join(err, restore())
-	case old != nil:
-		err = m.eraseOwnSecrets(old.SourceConfig)
-	}
-	return changed, err
 }

@@ -52,6 +52,9 @@ func findEntry(c *catalog.Catalog, id string) (*catalog.Entry, error) {
 	if entry := c.Entry(id); entry != nil {
 		return entry, nil
 	}
+	if away := c.Away(id); away != nil {
+		return nil, invalid("No agent can call %s now, as its server has changed or withdrawn it. Run: plexus sources scan %s", id, away.Source.Config.ID)
+	}
 	var known []string
 	for _, entry := range c.Entries() {
 		known = append(known, entry.ID)

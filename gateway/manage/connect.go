@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -65,7 +66,9 @@ func (m *Manager) Connect(req wire.ConnectRequest) (*Change[wire.Connected], err
 // connectPlan is a checked request, in entries.
 type connectPlan struct {
 	wire.ConnectRequest
-	given    []*catalog.Entry
+	given []*catalog.Entry
+	// away are those of a whole source that its server does not list now. They will ask.
+	away     []string
 	dropped  []string
 	narrowed map[string]*wire.Constraint
 }
@@ -81,18 +84,26 @@ func planConnect(state *authority.State, known *catalog.Catalog, req wire.Connec
 	if agent := state.Agent(req.AgentID); agent != nil {
 		plan.narrowed = agent.Narrowed
 	}
-	ids := slices.Clone(req.Capabilities)
+	ids, away := slices.Clone(req.Capabilities), map[string]*catalog.Entry{}
 	for _, id := range req.Sources {
 		s := cmp.Or(known.Source(id), known.Source(wire.MCPSource(id)))
 		if s == nil {
 			return plan, invalid("There is no enabled source %.60q.", id)
 		}
 		ids = append(ids, s.IDs()...)
+		for _, entry := range s.Away {
+			away[entry.ID] = entry
+		}
 	}
+	ids = slices.AppendSeq(ids, maps.Keys(away))
 	slices.Sort(ids)
 	ids = slices.Compact(ids)
 	for _, id := range ids {
-		switch entry, err := findToGive(state, known, id, req.AgentID); {
+		entry, err := away[id], error(nil)
+		if entry == nil {
+			entry, err = findToGive(state, known, id, req.AgentID)
+		}
+		switch {
 		case err != nil:
 			return plan, err
 		case entry.IsSkill() && !entry.Source.OnlySkills(): // it comes with its source's capabilities
@@ -100,6 +111,8 @@ func planConnect(state *authority.State, known *catalog.Catalog, req wire.Connec
 			if state.InSubset(req.AgentID, id) {
 				plan.dropped = append(plan.dropped, id)
 			}
+		case away[id] != nil:
+			plan.away = append(plan.away, id)
 		default:
 			plan.given = append(plan.given, entry)
 		}
@@ -146,6 +159,9 @@ func (m *Manager) connectTerms(plan connectPlan) []string {
 			terms = append(terms, fmt.Sprintf("%s runs %s.", entry.ID, wire.InOrder(entry.AllMembers())))
 		}
 	}
+	if len(plan.away) > 0 {
+		terms = append(terms, fmt.Sprintf("%s may ask you for these once they are back: %s.", plan.AgentID, strings.Join(plan.away, ", ")))
+	}
 	if plan.Tools != "" {
 		terms = append(terms, fmt.Sprintf("Over MCP, %s is shown %s tools.", plan.AgentID, map[bool]string{false: "all its", true: "only the fixed"}[plan.Tools == wire.FixedTools]))
 	}
@@ -176,7 +192,7 @@ func (m *Manager) connect(shown connectPlan) (wire.Connected, error) {
 			same := func(a, b *catalog.Entry) bool {
 				return a.Target.Descriptor == b.Target.Descriptor && a.ReadsAsk() == b.ReadsAsk()
 			}
-			if err == nil && !slices.EqualFunc(plan.given, shown.given, same) {
+			if err == nil && (!slices.EqualFunc(plan.given, shown.given, same) || !slices.Equal(plan.away, shown.away)) {
 				err = wire.Errorf(wire.Conflict, "A source has changed meanwhile, so this was not done. Try again.")
 			}
 			if plan.narrowed = shown.narrowed; err == nil {
@@ -213,6 +229,9 @@ func (p connectPlan) apply(tx *authority.Tx) (granted []wire.StandingGrant, aski
 		} else {
 			asking = append(asking, entry.ID)
 		}
+	}
+	for _, id := range p.away {
+		tx.Admit(p.AgentID, id)
 	}
 	tx.SettleCovered(p.AgentID)
 	return granted, asking, skills

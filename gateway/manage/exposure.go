@@ -1,6 +1,8 @@
 package manage
 
 import (
+	"slices"
+
 	"plexus/gateway/authority"
 	"plexus/gateway/wire"
 )
@@ -14,11 +16,15 @@ func (m *Manager) Capabilities() wire.Entries {
 	return list
 }
 
-// Exposure lists the switch of each entry.
+// Exposure lists the switch of each entry, and last of those that their servers may bring back.
 func (m *Manager) Exposure() wire.Exposures {
 	state := m.Authority.State()
 	var list wire.Exposures
-	for _, entry := range state.Catalog.Entries() {
+	entries := slices.Clone(state.Catalog.Entries())
+	for _, s := range state.Catalog.Sources() {
+		entries = append(entries, s.Away...)
+	}
+	for _, entry := range entries {
 		list.Capabilities = append(list.Capabilities, wire.Exposure{ID: entry.ID, Label: entry.View().Label, Enabled: !state.Hidden(entry.ID)})
 	}
 	return list
@@ -29,7 +35,8 @@ func (m *Manager) Expose(id string, req wire.ExposureRequest) (*Change[wire.Expo
 	if req.Enabled == nil {
 		return nil, invalid(`Say "enabled": true or false.`)
 	}
-	if _, err := findEntry(m.Authority.State().Catalog, id); err != nil {
+	known := m.Authority.State().Catalog
+	if _, err := findEntry(known, id); err != nil && known.Away(id) == nil {
 		return nil, err
 	}
 	by := func(write func(func(*authority.Tx) error) error) *Change[wire.ExposureSet] {

@@ -110,12 +110,12 @@ func (m *Manager) checkGrant(state *authority.State, req wire.DirectGrant) ([]di
 	var grants []directGrant
 	for _, id := range slices.Sorted(maps.Keys(req.Grants)) {
 		entry, err := findToGive(state, state.Catalog, id, req.AgentID)
+		decision, optedIn := req.Grants[id], slices.Contains(req.Standing, id)
+		if decision.Decision == wire.Deny && (err == nil || state.InSubset(req.AgentID, id)) {
+			continue
+		}
 		if err != nil {
 			return nil, err
-		}
-		decision, optedIn := req.Grants[id], slices.Contains(req.Standing, id)
-		if decision.Decision == wire.Deny {
-			continue
 		}
 		g := directGrant{Grant: authority.Grant{
 			Agent: req.AgentID, Entry: entry, Constraint: decision.Constraint, LiftsFloor: optedIn,

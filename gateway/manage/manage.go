@@ -44,6 +44,9 @@ type Manager struct {
 
 	proposals proposals
 	signIns   attempts
+	intakes   intakes
+	// saving has the id of each source that is being added or changed.
+	saving sync.Map
 
 	undoMu sync.Mutex
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/go-json-experiment/json/jsontext"
@@ -24,7 +25,11 @@ type review struct {
 	record  *authority.SourceRecord
 	mounted *catalog.Source
 	heirs   []string
+	state   *authority.State
 }
+
+// declineQuiet is how long after a denial a server raises no card by itself.
+const declineQuiet = time.Hour
 
 // reviewOf returns nil for a source that has no card.
 func reviewOf(state *authority.State, record *authority.SourceRecord) *review {
@@ -32,7 +37,7 @@ func reviewOf(state *authority.State, record *authority.SourceRecord) *review {
 	if record.Pins == nil || !record.Pins.Asking || mounted == nil || mounted.Lister() == nil {
 		return nil
 	}
-	r := &review{record: record, mounted: mounted, heirs: state.Heirs(mounted)}
+	r := &review{record: record, mounted: mounted, heirs: state.Heirs(mounted), state: state}
 	var shown strings.Builder
 	fmt.Fprintln(&shown, record.ID, mounted.Pin(), record.Pins.Since, r.heirs)
 	for _, diff := range record.Pins.Differences() {
@@ -71,12 +76,17 @@ func changeOf(diff catalog.Difference) string {
 	return "changed"
 }
 
-// summary counts a server's differences: "1 new, 2 changed".
-func summary(pins *catalog.Pins) string {
+func countChanges(pins *catalog.Pins) map[string]int {
 	counts := map[string]int{}
 	for _, diff := range pins.Differences() {
 		counts[changeOf(diff)]++
 	}
+	return counts
+}
+
+// summary counts a server's differences: "1 new, 2 changed".
+func summary(pins *catalog.Pins) string {
+	counts := countChanges(pins)
 	var parts []string
 	for _, change := range []string{"new", "changed", "gone"} {
 		if counts[change] > 0 {
@@ -95,13 +105,7 @@ func (r *review) card(sight Sight) wire.Card {
 	if sight != Whole {
 		return card
 	}
-	card.Terms = []string{
-		"Until you accept them, no agent can see or call the new and changed ones. A changed one loses its grants, and asks again.",
-		"The new ones go to no agent.",
-	}
-	if len(r.heirs) > 0 {
-		card.Terms[1] = "Agents that have all of this server may then ask you for the new ones: " + strings.Join(r.heirs, ", ") + "."
-	}
+	card.Terms = r.terms()
 	diffs := r.record.Pins.Differences()
 	for i, id := range r.ids(diffs) {
 		diff, pin := diffs[i], cmp.Or(diffs[i].New, diffs[i].Old)
@@ -112,9 +116,29 @@ func (r *review) card(sight Sight) wire.Card {
 		if diff.Old != nil && diff.Old.Verb != pin.Verb {
 			revision.OldVerb = diff.Old.Verb
 		}
+		revision.Off = diff.New != nil && r.state.Hidden(id)
 		card.Revisions = append(card.Revisions, revision)
 	}
 	return card
+}
+
+func (r *review) terms() (terms []string) {
+	counts := countChanges(r.record.Pins)
+	if counts["new"]+counts["changed"] > 0 {
+		terms = append(terms, "No agent can see or call what is new or changed until you accept it.")
+	}
+	if counts["new"] > 0 && len(r.heirs) > 0 {
+		terms = append(terms, "Agents that have all of this server may then ask you for what is new: "+strings.Join(r.heirs, ", ")+".")
+	} else if counts["new"] > 0 {
+		terms = append(terms, "What is new goes to no agent.")
+	}
+	if counts["changed"] > 0 {
+		terms = append(terms, "What has changed loses its grants, and asks again.")
+	}
+	if counts["gone"] > 0 {
+		terms = append(terms, "What is gone leaves every agent, and counts as new if it comes back.")
+	}
+	return terms
 }
 
 // ids returns that of the entry which each difference is about.
@@ -130,27 +154,27 @@ func (r *review) ids(diffs []catalog.Difference) []string {
 	return ids
 }
 
+// maxIndented is the depth past which indenting could make a card many times the size of its listing.
+const maxIndented = 16
+
 // readable sorts a definition's keys, so that only real changes show in a diff.
 func readable(pin *catalog.Pin) string {
 	if pin == nil {
 		return ""
 	}
-	text, _ := jsontext.AppendFormat(nil, pin.Raw, jsontext.ReorderRawObjects(true), jsontext.WithIndent("  ")) // it was checked
+	indent := "  "
+	if wire.DeeperThan(pin.Raw, maxIndented) {
+		indent = ""
+	}
+	text, _ := jsontext.AppendFormat(nil, pin.Raw, jsontext.ReorderRawObjects(true), jsontext.WithIndent(indent)) // it was checked
 	return string(text) + "\n"
 }
 
-// answerReview accepts all of a card, or puts it away until the server changes again or is scanned.
+// answerReview accepts all of a card, or puts it away until the server is scanned, or changes
+// again once it has been quiet.
 func (m *Manager) answerReview(r *review, answer wire.Answer) (registered []string, err error) {
 	if answer.Action == wire.ActionDeny {
-		pins := r.record.Pins.Asked(false)
-		mounted := r.mounted.Repinned(pins)
-		return nil, m.Authority.Narrow(func(tx *authority.Tx) error {
-			if tx.Base().Source(r.record.ID) != r.record {
-				return changedMeanwhile(r.record.ID)
-			}
-			tx.Repin(pins, mounted, "source.decline", summary(pins))
-			return nil
-		})
+		return nil, m.notePins(r.record, r.record.Pins.Declined(m.Now().Add(declineQuiet)), r.mounted, "source.decline")
 	}
 	pins, err := r.record.Pins.Accepting().Correcting(answer.Verbs)
 	if err != nil {

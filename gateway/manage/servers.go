@@ -50,56 +50,14 @@ func (m *Manager) relist(ctx context.Context, record *authority.SourceRecord, mo
 	return err
 }
 
-// Listed takes in what a server is seen to list. What is gone or changed leaves the catalog at
-// once, and nothing enters it that the owner has not accepted.
-func (m *Manager) Listed(from source.Lister, listing wire.Listing) {
-	for _, mounted := range m.Authority.State().Catalog.Sources() {
-		if mounted.Lister() != from {
-			continue
-		}
-		if err := m.see(mounted, listing, false); err != nil {
-			m.Connectors.Env.Log.Warn("cannot store what a server lists", "source", mounted.Config.ID, "error", err)
-		}
-	}
-}
-
-// see does the comparing before it becomes the authority's writer, so that a revocation never
-// waits for a server's schemas to compile.
-func (m *Manager) see(mounted *catalog.Source, listing wire.Listing, ask bool) error {
-	id := mounted.Config.ID
-	for {
-		state := m.Authority.State()
-		old, current := state.Source(id), state.Catalog.Source(id)
-		if current == nil || current.Impl != mounted.Impl || old.Pins == nil {
-			return nil
-		}
-		pins := old.Pins.Seeing(mounted.Lister(), listing, m.Now())
-		if ask && !pins.Asking && len(pins.Waiting) > 0 {
-			pins = pins.Asked(true)
-		}
-		if pins == old.Pins {
-			return nil
-		}
-		next := current.Repinned(pins)
-		err := m.Authority.Narrow(func(tx *authority.Tx) error {
-			if tx.Base().Source(id) != old {
-				return changedMeanwhile(id)
-			}
-			tx.Repin(pins, next, "source.list", summary(pins))
-			return nil
-		})
-		if !wire.HasCode(err, wire.Conflict) {
-			return err
-		}
-	}
-}
-
 func (m *Manager) findServer(id string) (*authority.SourceRecord, *catalog.Source, error) {
 	record, err := m.findSource(id)
 	if err != nil {
 		return nil, nil, err
 	}
 	switch mounted := m.Authority.State().Catalog.Source(record.ID); {
+	case m.Authority.State().NeedsReview:
+		return nil, nil, authority.ErrNeedsReview
 	case mounted == nil:
 		return nil, nil, invalid("The source %s is disabled. Enable it first.", record.ID)
 	case mounted.Lister() == nil:
@@ -122,7 +80,7 @@ func (m *Manager) Scan(ctx context.Context, id string) (wire.SourceChanged, erro
 		err = invalid("The server could not be asked: %v", err)
 	case listing == nil:
 	case old.Pins != nil:
-		err = m.see(mounted, *listing, true)
+		m.intakes.of(old.ID).now(func() { _, err = m.see(mounted, *listing, true) })
 	default:
 		pins, _ := m.firstPins(mounted, *listing, nil) // there is no verb to be wrong
 		err = m.repin(old, pins, nothingMore)
@@ -153,8 +111,12 @@ func (m *Manager) Rescan(id string) (*Change[wire.SourceChanged], error) {
 	if err != nil {
 		return nil, err
 	}
+	terms := []string{"Start or call " + describeSource(record.SourceConfig) + "."}
+	if record.Pins == nil {
+		terms = append(terms, "It has never been asked, so what it lists is accepted. This gives it to no agent.")
+	}
 	return &Change[wire.SourceChanged]{
-		Title: "ask the server " + record.ID + " what it has", Terms: []string{"Start or call " + describeSource(record.SourceConfig) + "."},
+		Title: "ask the server " + record.ID + " what it has", Terms: terms,
 		Do: func(ctx context.Context) (wire.SourceChanged, error) { return m.Scan(ctx, id) },
 	}, nil
 }

@@ -55,7 +55,7 @@ func (m *Manager) sourceView(record authority.SourceRecord, mounted *catalog.Sou
 		view.Route = nil // a whole manifest, which the list of extensions has
 	}
 	if record.Pins != nil {
-		view.Waiting, view.Withheld = len(record.Pins.Waiting), record.Pins.Withheld
+		view.Waiting, view.Gone, view.Withheld = len(record.Pins.Waiting), countChanges(record.Pins)["gone"], record.Pins.Withheld
 	}
 	if r := reviewOf(m.Authority.State(), &record); r != nil {
 		view.PendingID = r.id

@@ -63,7 +63,9 @@ type Env struct {
 	// SecretRef names the source's secret, if its kind takes one.
 	SecretRef string
 	Secrets   secret.Store
-	Children  *child.Starter
+	// SecretsInUse are names that [Connector.Conceal] must not give.
+	SecretsInUse []string
+	Children     *child.Starter
 	// Self is the gateway's own address, which no source may call.
 	Self wire.BaseURL
 	Log  *slog.Logger

@@ -36,6 +36,7 @@ func (c *Card) Choices() []Choice {
 		return []Choice{{ChooseOnce, "Confirm", "do this", Answer{Action: ActionApprove}}, deny}
 	}
 	if c.Kind == CardServer {
+		deny.Words = "keep these from agents, and hear no more of this server for an hour"
 		return []Choice{{ChooseOnce, "Accept", "accept these, with the verbs shown", Answer{Action: ActionApprove}}, deny}
 	}
 	mute := Choice{ChooseMute, "Deny and Mute for an Hour", "deny, and mute " + c.AgentID + " for an hour", Answer{Action: ActionDeny, Mute: true}}

@@ -79,6 +79,8 @@ type Revision struct {
 	// Verb is the one that it will have, and OldVerb the one that it had, if that is another.
 	Verb    Verb `json:"verb,omitzero"`
 	OldVerb Verb `json:"oldVerb,omitzero"`
+	// Off is set where the owner has switched it off, which accepting does not undo.
+	Off bool `json:"off,omitzero"`
 	// Diff is that of its JSON, which is the server's own word.
 	Diff string `json:"diff,omitzero"`
 }
@@ -90,6 +92,9 @@ func (r Revision) String() string {
 	}
 	if r.OldVerb != "" {
 		text += " (was " + string(r.OldVerb) + ")"
+	}
+	if r.Off {
+		text += ", and stays switched off"
 	}
 	return text
 }

@@ -91,6 +91,8 @@ type Source struct {
 	Capabilities []string `json:"capabilities"`
 	// Waiting counts what an MCP server lists that the owner has not accepted.
 	Waiting int `json:"waiting,omitzero"`
+	// Gone counts what the owner has accepted, and it no longer lists in a form that can be offered.
+	Gone int `json:"gone,omitzero"`
 	// PendingID is that of the card which shows them, while there is one.
 	PendingID string     `json:"pendingId,omitzero"`
 	Withheld  []Withheld `json:"withheld,omitempty"`
