@@ -107,7 +107,7 @@ func (c *concealer) userInfo(name, info string) string {
 		return ""
 	case strings.Contains(info, referenceStart), password == "" && !isSecret("", user, likely):
 		return info + "@"
-	case has && isSecret("password", password, likely):
+	case has && isSecret("password", password, likely) && !everyday().MatchString(password):
 		return user + ":" + c.hide(name+"-password", password) + "@"
 	}
 	// A password such as "postgres" cannot be masked wherever it occurs, but the pair can.

@@ -31,7 +31,7 @@ const allElicitation = `{"form":{},"url":{}}`
 func (c *conn) isModern() bool { return c.version >= firstModern }
 
 func (c *conn) handshake() (*sdk.ClientSession, error) {
-	route, scrub, err := c.server.route.reveal(c.server.env.Secrets)
+	route, scrub, err := c.server.route.reveal(c.server.env)
 	if err != nil {
 		return nil, err
 	}

@@ -78,7 +78,7 @@ func (s *server) Log() []wire.LogLine { return s.journal.lines() }
 
 // Probe starts and sends nothing. It looks for what a start needs, and recalls the last one.
 func (s *server) Probe(ctx context.Context) error {
-	route, _, err := s.route.reveal(s.env.Secrets)
+	route, _, err := s.route.reveal(s.env)
 	if err == nil && route.Command != "" {
 		err = s.env.Children.Check(ctx, route.program())
 	}

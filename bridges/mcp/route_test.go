@@ -84,13 +84,14 @@ func TestWhatLooksSecretIsConcealedAndNothingElse(t *testing.T) {
 		`"HEADERS":"«{'Authorization': 'Bearer ntn_` + random + `'}»"`, `"A_TOKEN":"«a-b-c»","A.TOKEN":"«d-e-f»","a_token":"«g-h-i»"`,
 		`"MINE":"${secret:mcp.lab.token}","TOKEN":"«a-b-c»"`,
 		`"TOKEN_FILE":"token.json"`, `"GOOGLE_APPLICATION_CREDENTIALS":"/Users/ada/key-1a2b3c4d5e.json"`, `"MAX_TOKENS":"4096"`, `"USE_AUTH":"true"`,
-		`"PASSWORD":"postgres"`, `"AWS_REGION":"us-east-1"`, `"NODE_ENV":"production"`, `"MODEL":"gpt-4o-mini"`, `"EMAIL":"ada@example.com"`,
+		`"PASSWORD":"«postgres»"`, `"DB_PASS":"«sunshine»"`, `"DB_PASSWORD":"«123456»"`, `"DB_USER":"postgres"`, `"TOKEN_TTL":"3600"`,
+		`"AWS_REGION":"us-east-1"`, `"NODE_ENV":"production"`, `"MODEL":"gpt-4o-mini"`, `"EMAIL":"ada@example.com"`,
 		`"API_URL":"https://gitlab.example.com/api/v4"`, `"PATH":"/usr/bin:/opt/x86_64/bin"`, `"NODE_OPTIONS":"--max-old-space-size=4096"`, `"TOKEN":""`,
 	} {
 		conceal(t, "lab", `{"command":"x","env":{`+pair+`}}`)
 	}
 	for _, args := range []string{
-		`"--token=«a-b-c»"`, `"--api-key","«a-b-c»","a-b-c"`, `"-e","SLACK_TOKEN=«xoxb-1-2»"`, `"--env=SLACK_TOKEN=«xoxb-1-2»"`, `"«sk-` + random + `»"`, `"«` + random + `==»"`,
+		`"--token=«a-b-c»"`, `"--password","«sunshine»"`, `"--api-key","«a-b-c»","a-b-c"`, `"-e","SLACK_TOKEN=«xoxb-1-2»"`, `"--env=SLACK_TOKEN=«xoxb-1-2»"`, `"«sk-` + random + `»"`, `"«` + random + `==»"`,
 		`"--header","Authorization: Bearer «a-b-c»"`, `"--header=X-Thing:«` + random + `»"`, `"mongodb+srv://app:«hunter2»@db.example.com/"`,
 		`"-c","server --token=«a-b-c» --fast"`, `"https://example.com/sse?apiKey=«a-b-c»&x=1"`,
 		`"-y","@modelcontextprotocol/server-filesystem@2026.8.31","/Users/ada/` + random + `"`, `"-e","GITHUB_TOKEN","ghcr.io/github/github-mcp-server"`,

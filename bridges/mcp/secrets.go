@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"plexus/gateway/secret"
+	"plexus/gateway/source"
 	"plexus/gateway/wire"
 )
 
@@ -60,24 +61,26 @@ func (r Route) secretNames() (names []string) {
 	return slices.Compact(names)
 }
 
-// reveal returns r with its secrets spelled out, and what takes them out of an answer.
-func (r Route) reveal(store secret.Store) (Route, scrubber, error) {
-	values := map[string]*secret.Value{}
+// reveal returns r with its secrets spelled out, and what takes them out of an answer. An
+// everyday word stays in answers if it is one of the source's own, which [conceal] may have guessed at.
+func (r Route) reveal(env source.Env) (Route, scrubber, error) {
+	values, scrub := map[string]*secret.Value{}, scrubber{}
 	for _, name := range r.secretNames() {
-		value, err := store.Resolve(name)
+		value, err := env.Secrets.Resolve(name)
 		if err != nil {
 			return r, nil, err
 		}
-		values[name] = value
+		if values[name] = value; !strings.HasPrefix(name, secret.Key(env.OwnSecrets())) || !everyday().MatchString(value.Reveal()) {
+			scrub = append(scrub, value)
+		}
 	}
 	revealed := r.rewrite(func(_ place, text string) string {
 		return reference.ReplaceAllStringFunc(text, func(named string) string {
 			return values[secret.Key(named[len(referenceStart):len(named)-1])].Reveal()
 		})
 	})
-	return revealed, slices.SortedFunc(maps.Values(values), func(a, b *secret.Value) int {
-		return cmp.Compare(len(b.Reveal()), len(a.Reveal()))
-	}), nil
+	slices.SortFunc(scrub, func(a, b *secret.Value) int { return cmp.Compare(len(b.Reveal()), len(a.Reveal())) })
+	return revealed, scrub, nil
 }
 
 // scrubber masks several secrets. The longest is first, as it may hold another.

@@ -16,7 +16,7 @@ const (
 	doubtful suspicion = false
 )
 
-// pattern compiles on first use. These are needed only to add a server, and not at each start.
+// pattern compiles on first use. No start of Plexus needs these.
 func pattern(expr string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
 }
@@ -25,10 +25,12 @@ var (
 	secretName = pattern(`(?i)token|secret|passw|passphrase|credential|authorization|cookie|signature|bearer|(api|access|private)_?key|` +
 		`(^|[^a-z])(key|pat|pass|pwd|auth|sig|jwt)($|[^a-z])`)
 	// aboutSecret ends a name that only speaks of one: TOKEN_FILE, AUTH_MODE.
-	aboutSecret = pattern(`(?i)[_.-](file|path|dir|mode|type|method|name|header|scopes?|env|var|user|username|email|host|domain)$`)
+	aboutSecret = pattern(`(?i)[_.-](file|path|dir|mode|type|method|name|header|scopes?|env|var|user|username|email|host|domain|limit|ttl|timeout)$|max[_-]?\w*tokens`)
 
-	// A secret is masked wherever a server says it, which would ruin results if it were one of these.
+	// These are settings under any name.
 	filePath = pattern(`^(~|\.{1,2})?/[^+=]*$`)
+	yesOrNo  = pattern(`^(?i)(true|false|none|enabled|disabled)$`)
+	// everyday is a secret only if its name says so. To mask it wherever it occurs would ruin results.
 	everyday = pattern(`^(-?[0-9.]{1,11}|[A-Za-z][a-z]{0,7}|[A-Z]{1,8})$`)
 	// variable is one that the program itself expands.
 	variable = pattern(`^\$\{\w+\}$`)
@@ -48,8 +50,10 @@ func namesSecret(name string) bool {
 func isSecret(name, text string, odds suspicion) bool {
 	text = strings.TrimSpace(text)
 	switch {
-	case text == "", everyday().MatchString(text), variable().MatchString(text):
+	case text == "", yesOrNo().MatchString(text), variable().MatchString(text):
 		return false
+	case everyday().MatchString(text):
+		return namesSecret(name)
 	case filePath().MatchString(text):
 		// A key in base64 may start with a slash.
 		first, _, _ := strings.Cut(text[1:], "/")

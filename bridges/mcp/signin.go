@@ -23,7 +23,7 @@ func (s *server) CanSignIn() error {
 
 // SignIn implements [source.Signer].
 func (s *server) SignIn(ctx context.Context) (source.SignIn, error) {
-	route, _, err := s.route.reveal(s.env.Secrets)
+	route, _, err := s.route.reveal(s.env)
 	if err != nil {
 		return source.SignIn{}, err
 	}

@@ -245,3 +245,14 @@ func TestSecretsAreHandedOverAndNeverComeBack(t *testing.T) {
 	l.Admin("DELETE", "secrets/mcp.lab.api_key", "").OK()
 	l.call("echo", `{}`).Says("plexus secret set mcp.lab.api_key")
 }
+
+func TestAnEverydayPasswordIsStoredAndRuinsNoResult(t *testing.T) {
+	t.Parallel()
+	g := gatewaytest.Start(t, mcp.Connector)
+	route := gatewaytest.With(wrapped(t, `[ "$DB_PASS" = sunshine ] && exec "$@"`), `"env":{"DB_PASS":"sunshine"}`)
+	add(t, g, route).call("echo", `{"text":"sunshine"}`).Is(text, "sunshine")
+	assert.NotContains(t, g.Admin("GET", "sources", "").Is("sources.0.route.env.DB_PASS", "${secret:mcp.lab.db_pass}").Body, "sunshine")
+
+	named := open(t, gatewaytest.With(gatewaytest.MCPRoute(t), `"env":{"DB_PASS":"${secret:mine}"}`), "mine", "sunshine")
+	assert.Equal(t, "[secret]", named.callWith("ada", "echo", `{"text":"sunshine"}`, nil).text())
+}
