@@ -64,9 +64,13 @@ func define(e *catalog.Entry, name string) listed {
 	case kind == wire.Tool:
 		return serversTool(e, name)
 	case kind == wire.Prompt:
-		return listed{json: with(e.Origin.Raw, member{"name", quote(name)})}
+		return listed{json: with(mended()(e.Origin.Raw), member{"name", quote(name)})}
 	}
-	return listed{json: e.Origin.Raw}
+	resource := mended()(e.Origin.Raw)
+	if field(resource, "name") == nil {
+		resource = with(resource, member{"name", quote(uriOf(e))})
+	}
+	return listed{json: resource}
 }
 
 type tool struct {
@@ -95,11 +99,11 @@ func ownTool(e *catalog.Entry, name string) jsontext.Value {
 // promisesObject reports whether e is listed with a schema for an output that is an object.
 func promisesObject(e *catalog.Entry) bool {
 	if e.Origin != nil {
-		return isObjectSchema(field(e.Origin.Raw, "outputSchema"))
+		return isObjectSchema(field(mended()(e.Origin.Raw), "outputSchema"))
 	}
 	// A typed capability's pointer is inferred to admit null, and is nil only beside an error.
 	byPointer := e.Capability.Typed && string(field(e.Capability.Output, "type")) == `["null","object"]`
-	return byPointer || isObjectSchema(e.Capability.Output)
+	return (byPointer || isObjectSchema(e.Capability.Output)) && compiles(e.Capability.Output)
 }
 
 func isObjectSchema(schema jsontext.Value) bool { return textOf(field(schema, "type")) == "object" }
@@ -107,17 +111,7 @@ func isObjectSchema(schema jsontext.Value) bool { return textOf(field(schema, "t
 // objectSchema gives a schema the shape that clients check for: the type "object", and
 // properties that each have an object for a schema.
 func objectSchema(schema jsontext.Value) jsontext.Value {
-	properties := field(schema, "properties")
-	var spelled []member
-	for name, property := range wire.Members(properties) {
-		switch property.Kind() {
-		case 't':
-			spelled = append(spelled, member{name, emptyObject})
-		case 'f':
-			spelled = append(spelled, member{name, jsontext.Value(`{"not":{}}`)})
-		}
-	}
-	return with(schema, member{"type", quote("object")}, member{"properties", with(properties, spelled...)})
+	return spelledOut(with(schema, member{"type", quote("object")}, member{"properties", with(field(schema, "properties"))}))
 }
 
 // plainInput also leaves out the choices at a schema's top, for which some models' APIs refuse
@@ -146,14 +140,15 @@ func either(known, other jsontext.Value) jsontext.Value {
 	return slices.Concat([]byte(`{"anyOf":[`), known, []byte(","), other, []byte("]}"))
 }
 
-// serversTool is the server's own JSON, but for its name and the hints that the owner's verb
+// serversTool is the server's own JSON, mended, but for its name and the hints that the owner's verb
 // decides. An older client would refuse the whole list over an output that is not an object.
 func serversTool(e *catalog.Entry, name string) listed {
 	var raw struct {
 		Output      jsontext.Value `json:"outputSchema"`
 		Annotations jsontext.Value `json:"annotations"`
 	}
-	_ = json.Unmarshal(e.Origin.Raw, &raw) // it is an object, and any value fits a field
+	own := mended()(e.Origin.Raw)
+	_ = json.Unmarshal(own, &raw) // it is an object, and any value fits a field
 	verbs := []member{{"readOnlyHint", jsonFalse}, {"destructiveHint", jsonTrue}}
 	switch {
 	case e.Target.OnlyReads():
@@ -161,7 +156,7 @@ func serversTool(e *catalog.Entry, name string) listed {
 	case !slices.Contains(e.Target.Verbs, wire.Execute) && field(raw.Annotations, "readOnlyHint").Kind() != 't':
 		verbs = verbs[:1] // the owner agrees that it writes, and the server knows how
 	}
-	item := listed{json: with(e.Origin.Raw, member{"name", quote(name)}, member{"annotations", with(raw.Annotations, verbs...)})}
+	item := listed{json: with(own, member{"name", quote(name)}, member{"annotations", with(raw.Annotations, verbs...)})}
 	if raw.Output != nil && !isObjectSchema(raw.Output) {
 		item.older = with(item.json, member{"outputSchema", nil})
 	}

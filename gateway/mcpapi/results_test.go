@@ -17,14 +17,14 @@ import (
 	"plexus/gateway/wire"
 )
 
-// scripted is a server in shell that lists tools and gives one result, both to the letter.
-func (w *world) scripted(tools, result string) []string {
-	folder := gatewaytest.NewFolder(w.t, "tools", `"result":{"tools":[`+tools+`]}`, "result", `"result":`+result)
+// scripted is a server in shell that gives one result for all its lists and one for all calls, both to the letter.
+func (w *world) scripted(lists, result string) []string {
+	folder := gatewaytest.NewFolder(w.t, "lists", `"result":`+lists, "result", `"result":`+result)
 	script := folder.Script("server", `while read -r line; do
 id=$(printf '%s\n' "$line" | sed -n 's/^[^i]*"id":\([0-9]*\).*/\1/p')
 case $line in
-*'"initialize"'*) body='"result":{"protocolVersion":"2025-11-25","capabilities":{"tools":{}},"serverInfo":{"name":"s","version":"1"}}';;
-*'"tools/list"'*) body=$(cat tools);;
+*'"initialize"'*) body='"result":{"protocolVersion":"2025-11-25","capabilities":{"prompts":{},"resources":{}},"serverInfo":{"name":"s","version":"1"}}';;
+*'/list"'*) body=$(cat lists);;
 *'"tools/call"'*) body=$(cat result);;
 *) body='"error":{"code":-32601,"message":"no"}';;
 esac
@@ -41,7 +41,7 @@ func TestAServersOwnJSONPassesUnchanged(t *testing.T) {
 		result = `{"z":1.10,"content":[{"type":"hologram","id":9007199254740993}],"_meta":{"k":"<\u00e9>"}}`
 	)
 	w := emptyWorld(t)
-	ids := w.scripted(fmt.Sprintf(`{"name":"t",`+rest+`}},`, true)+`{"name":"u","inputSchema":{"type":"object"},"outputSchema":{"type":"array"}}`, result)
+	ids := w.scripted(fmt.Sprintf(`{"tools":[{"name":"t",`+rest+`}},`, true)+`{"name":"u","inputSchema":{"type":"object"},"outputSchema":{"type":"array"}}]}`, result)
 	ada := w.Connect("ada", ids...)
 	session := w.session(ada, legacy)
 	list := w.Do("POST", wire.PathMCP, listTools, session...)
