@@ -152,6 +152,10 @@ func (c *conn) failed(err error, begun bool) error {
 			c.tools.expire() // its schema may have changed
 		}
 	}
+	if errors.Is(err, context.DeadlineExceeded) { // a list shows whether it answers anything at all
+		c.tools.expire()
+		c.tools.round()
+	}
 	if lost, ok := errors.AsType[*lostError](err); ok && begun {
 		return &lostError{cause: lost.cause, seen: true}
 	}

@@ -75,6 +75,8 @@ func define(primitive wire.Primitive, raw jsontext.Value) wire.Definition {
 	}
 	if err != nil {
 		d.Problem = "Its definition is malformed: " + plain.Line(err.Error(), 300) + "."
+	} else if gjson.GetBytes(raw, "execution.taskSupport").Str == "required" {
+		d.Problem = "It runs only as an MCP task, which Plexus does not support."
 	}
 	if primitive == wire.Tool && !about.Annotations.ReadOnly {
 		d.Verb = wire.Write

@@ -82,6 +82,8 @@ func TestEachKindOfAnswerOverHTTP(t *testing.T) {
 				return respond(w, 202, "", "")
 			case "huge":
 				return respond(w, 200, asEvents, "data: "+strings.Repeat("x", 65<<20))
+			case "thrown":
+				return respond(w, 500, asJSON, `{"jsonrpc":"2.0","id":null,"error":{"code":-32603,"message":"Internal server error"}}`)
 			case "refused":
 				return respond(w, 400, asJSON, c.response("error", `{"code":-32602,"message":"bad"}`))
 			}
@@ -95,7 +97,7 @@ func TestEachKindOfAnswerOverHTTP(t *testing.T) {
 		for _, kind := range []string{"json", "events", "unended"} {
 			as(kind).Is(text, "ok")
 		}
-		for _, kind := range []string{"cut", "dropped", "another's", "page", "accepted", "huge", "502"} {
+		for _, kind := range []string{"cut", "dropped", "another's", "page", "accepted", "huge", "thrown", "502"} {
 			as(kind).Because(wire.ReasonOutcomeUnknown)
 		}
 		as("refused").Is("error.detail.rpc.code", "-32602")

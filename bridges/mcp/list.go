@@ -178,6 +178,10 @@ func (c *conn) listFailure(method string, err error) error {
 		return source.Unavailable("The server refused %s: %s", method, plain.Sentence(refused.Error()))
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
+		if !c.scans {
+			c.note("it did not answer %s, and is closed once no call is under way", method)
+			c.server.pool.giveUp(c)
+		}
 		return source.Unavailable("The server did not finish its %s within %v.", method, c.server.route.startLimit())
 	}
 	return err

@@ -142,3 +142,13 @@ func TestATemplateReachesNoResourceThatIsPinnedByItself(t *testing.T) {
 		assert.True(t, wire.HasReason(check(jsontext.Value(`{"uri":"file:///`+uri+`"}`)), wire.ReasonInvalidArguments), uri)
 	}
 }
+
+func TestAToolThatRunsOnlyAsATaskIsWithheld(t *testing.T) {
+	t.Parallel()
+	task := func(name string) string {
+		return gatewaytest.With(tool(name), `"execution":{"taskSupport":"`+name+`"}`)
+	}
+	l := start(t, newPuppet(t, nil, task("optional"), task("required")).route)
+	assert.Equal(t, []string{"mcp.lab.optional"}, l.ids)
+	assert.Contains(t, l.Admin("GET", "sources", "").Body, "only as an MCP task")
+}

@@ -37,7 +37,7 @@ type slot struct {
 type use struct {
 	// calls counts those under way, by actor.
 	calls map[string]int
-	// endsWhenIdle is set where a release has to wait for others' calls.
+	// endsWhenIdle is set where its end has to wait for the calls under way.
 	endsWhenIdle bool
 }
 
@@ -135,6 +135,14 @@ func (p *pool) endIfIdle(c *conn) {
 		delete(p.retired, c)
 		c.end(errReleased)
 	}
+}
+
+// giveUp ends a connection that seems hung, but not under a call that may be what keeps it busy.
+func (p *pool) giveUp(c *conn) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	c.use.endsWhenIdle = true
+	p.endIfIdle(c)
 }
 
 // release is every capability's Release.

@@ -142,7 +142,8 @@ func (l *remote) refused(req *http.Request, resp *http.Response, r *request) err
 			r.settle(nil, lost)
 		}
 		return lost
-	case isRPC && r != nil && m.Error.Kind() == '{' && !m.ambiguous:
+	// A 5xx whose error does not name the request is a framework's, for a handler that broke halfway.
+	case isRPC && r != nil && m.Error.Kind() == '{' && !m.ambiguous && (status < http.StatusInternalServerError || m.number() == r.id):
 		return &rpcError{l.conn.scrub.json(m.Error)}
 	case r == nil && (status == http.StatusNotFound || status == http.StatusMethodNotAllowed):
 		failure.Message += " Its URL must be that of Streamable HTTP, which often ends in /mcp; the older /sse will not do."

@@ -256,3 +256,20 @@ func TestAnEverydayPasswordIsStoredAndRuinsNoResult(t *testing.T) {
 	named := open(t, gatewaytest.With(gatewaytest.MCPRoute(t), `"env":{"DB_PASS":"${secret:mine}"}`), "mine", "sunshine")
 	assert.Equal(t, "[secret]", named.callWith("ada", "echo", `{"text":"sunshine"}`, nil).text())
 }
+
+func TestAServerThatHangsIsStartedAgain(t *testing.T) {
+	t.Parallel()
+	var hung atomic.Value
+	p := newPuppet(t, func(c cue) bool {
+		if c.calls("hang") {
+			hung.Store(c.WriteCloser)
+		}
+		return hung.Load() == c.WriteCloser
+	}, tool("hang"), reader("a"))
+	l := start(t, gatewaytest.With(p.route, `"timeoutMs":3000`))
+	l.call("a", `{}`).OK()
+	l.agent.Call("mcp.lab.hang", `{}`, `"timeoutMs":300`).Because(wire.ReasonOutcomeUnknown)
+	l.logs("[ada] closed")
+	l.call("a", `{}`).OK()
+	assert.Equal(t, 3, p.count("tools/call"))
+}
