@@ -128,6 +128,8 @@ func (c *conn) notified(m *message, on *request) {
 		}
 	case "notifications/message":
 		c.relayLog(c.scrub.json(m.Params), on)
+	case "notifications/elicitation/complete":
+		c.visited(m.Params)
 	case "notifications/cancelled":
 		c.withdrawQuestion(gjson.GetBytes(m.Params, "requestId").Raw)
 	case "notifications/subscriptions/acknowledged":

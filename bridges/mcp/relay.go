@@ -21,10 +21,8 @@ const (
 	maxQuestions = 32
 )
 
-var logLevels = []string{"debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"}
-
 func isBelow(level, least string) bool {
-	return slices.Index(logLevels, level) < slices.Index(logLevels, least)
+	return slices.Index(source.LogLevels, level) < slices.Index(source.LogLevels, least)
 }
 
 // behind returns the call that a message of the server's is about, among those that suit. A
@@ -117,6 +115,7 @@ func (c *conn) elicit(m *message, on *request) {
 	}
 	c.questions[string(m.ID)] = cancel
 	r.eliciting++
+	r.visit = cmp.Or(gjson.GetBytes(m.Params, "elicitationId").Str, r.visit)
 	c.mu.Unlock()
 
 	go func() {
@@ -137,6 +136,23 @@ func (c *conn) elicit(m *message, on *request) {
 			c.reply(m.ID, "result", []byte(`{"action":"cancel"}`))
 		}
 	}()
+}
+
+// visited tells the call whose user was given a link that they are done there.
+func (c *conn) visited(params jsontext.Value) {
+	id := gjson.GetBytes(params, "elicitationId").Str
+	var peer *source.Peer
+	c.mu.Lock()
+	for _, r := range c.pending {
+		if id != "" && r.visit == id {
+			peer, r.visit = r.peer, ""
+			break
+		}
+	}
+	c.mu.Unlock()
+	if peer != nil && peer.Visited != nil {
+		peer.Visited(c.scrub.json(params))
+	}
 }
 
 func (c *conn) withdrawQuestion(id string) {

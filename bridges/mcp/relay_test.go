@@ -269,3 +269,21 @@ func TestWhatIsRelayedHoldsNoSecret(t *testing.T) {
 	assert.NotContains(t, failure.Message+string(failure.Detail.RPC), "s3cret")
 	assert.Equal(t, 3, strings.Count(string(failure.Detail.RPC), secret.Mask))
 }
+
+func TestTheEndOfAVisitIsToldToTheCallThatGaveItsLink(t *testing.T) {
+	t.Parallel()
+	var call cue
+	done := func(id string) string { return notice("elicitation/complete", gatewaytest.JSON("elicitationId", id)) }
+	s := open(t, newPuppet(t, func(c cue) bool {
+		if c.is("tools/call") {
+			call = c
+			return c.say(`{"jsonrpc":"2.0","id":"q","method":"elicitation/create","params":{"mode":"url","url":"https://a.example","elicitationId":"mine"}}`)
+		}
+		return c.Get("id").Str == "q" && c.say(done(""), done("other"), done("mine")) && call.answer(saying("paid"))
+	}, tool("pay")).route)
+	user, visited := newListener(""), make(chan string, 3)
+	user.Elicitation, user.Visited = jsontext.Value(`{"url":{}}`), func(params jsontext.Value) { visited <- string(params) }
+	s.call("ada", "pay", &user.Peer).ok()
+	require.Len(t, visited, 1)
+	assert.JSONEq(t, `{"elicitationId":"mine"}`, <-visited)
+}

@@ -31,8 +31,10 @@ type request struct {
 
 	id     int64
 	params []byte
-	// eliciting counts the server's questions that its peer has. It belongs to the connection's lock.
+	// eliciting counts the server's questions that its peer has, and visit is the id of the
+	// latest that was a link. They belong to the connection's lock.
 	eliciting int
+	visit     string
 	// offset is where it starts in a program's stdin, once it is written. It belongs to the link.
 	offset  int64
 	written bool

@@ -53,8 +53,10 @@ func (o *offered) watch(ctx context.Context, input jsontext.Value) (any, error) 
 		return nil, err
 	}
 	go func() {
-		_ = await(life, peer.Unwatched) // either ends it
-		stop()
+		dropped := await(life, peer.Unwatched) != nil
+		if stop(); dropped && peer.Dropped != nil {
+			peer.Dropped()
+		}
 	}()
 	go o.keep(life, w, first)
 	return source.Verbatim{Result: jsontext.Value("{}")}, nil

@@ -48,7 +48,7 @@ func (r *request) perform(ctx context.Context, c *call) (jsontext.Value, *jsonrp
 		var ended context.CancelFunc
 		ctx, ended = context.WithCancel(ctx)
 		defer ended()
-		peer.Elicit = r.asker(c, ctx.Done())
+		peer.Elicit, peer.Visited = r.asker(c, ctx.Done()), c.relay.visited
 	}
 	return c.shape(r, c, c.run(source.WithPeer(ctx, peer), func(reply *wire.InvokeReply) {
 		result, failure := c.shape(r, c, reply)

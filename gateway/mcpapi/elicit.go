@@ -17,21 +17,16 @@ type questions = map[string]jsontext.Value
 
 // Why a server gets no answer.
 var (
-	errCannotAsk = errors.New("the client cannot be asked this")
 	errNoAnswer  = errors.New("the client gave no answer")
 	errCallEnded = errors.New("the call has ended")
 )
 
 // label returns a server's question as the client is to get it. It opens with words that
 // the server cannot remove, so that it never passes for a card of Plexus's.
-func (c *call) label(question, capability jsontext.Value) (jsontext.Value, error) {
-	byURL, byForm := field(capability, "url") != nil, field(capability, "form") != nil
-	if isURL := textOf(field(question, "mode")) == "url"; (isURL && !byURL) || (!isURL && byURL && !byForm) {
-		return nil, errCannotAsk
-	}
+func (c *call) label(question jsontext.Value) jsontext.Value {
 	message := fmt.Sprintf("[This is the server behind %s asking, not Plexus. No answer here approves anything in Plexus.]\n\n%s",
 		c.entry.ID, textOf(field(question, "message")))
-	return with(question, member{"message", quote(message)}), nil
+	return with(question, member{"message", quote(message)})
 }
 
 func isAnswer(result jsontext.Value) bool {
@@ -43,13 +38,11 @@ func (r *request) asker(c *call, ended <-chan struct{}) func(context.Context, qu
 	return func(ctx context.Context, asked questions) (questions, error) {
 		answers := questions{}
 		for _, key := range slices.Sorted(maps.Keys(asked)) {
-			question, err := c.label(asked[key], r.elicitation)
-			if err == nil {
-				answers[key], err = r.ask(ctx, c, question, ended)
-			}
+			answer, err := r.ask(ctx, c, c.label(asked[key]), ended)
 			if err != nil {
 				return nil, err
 			}
+			answers[key] = answer
 		}
 		return answers, nil
 	}

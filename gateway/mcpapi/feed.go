@@ -54,10 +54,12 @@ var (
 type watch struct {
 	caller  authority.Caller
 	entry   *catalog.Entry
+	request wire.InvokeRequest
 	input   policy.Input
 	pass    authority.Pass
-	updated atomic.Bool
-	ended   chan struct{}
+	// dropped is set when the source has given it up, as it does when the agent loses any other of its capabilities.
+	updated, dropped atomic.Bool
+	ended            chan struct{}
 }
 
 func (c client) newFeed(caller authority.Caller, to *mcp.ServerSession, meta mcp.Meta) *feed {
@@ -135,6 +137,9 @@ func (f *feed) tellOfResources(ctx context.Context) {
 		switch {
 		case f.Authority.Stopped(w.pass):
 			f.forget(uri, w)
+		case w.dropped.Load() && f.mayRead(w):
+			w.dropped.Store(false)
+			go f.renew(ctx, uri, w) // a server may be slow to start
 		case w.updated.Swap(false) && f.mayRead(w) &&
 			!f.notify(ctx, "notifications/resources/updated", &mcp.ResourceUpdatedNotificationParams{URI: uri}):
 			w.updated.Store(true)
@@ -166,21 +171,32 @@ func (f *feed) watch(ctx context.Context, caller authority.Caller, uri string) e
 		return refusal(f.public(err))
 	}
 	w := &watch{caller: caller, entry: entry, input: in, pass: f.Authority.State().Pass(caller, entry), ended: make(chan struct{})}
-	if !f.add(uri, w) {
+	if w.request = (wire.InvokeRequest{ID: entry.ID, Input: input, Aside: wire.AsideWatch}); !f.add(uri, w) {
 		return refusal(overLimit("subscriptions in one session"))
 	}
-	ctx = source.WithPeer(ctx, &source.Peer{Unwatched: w.ended, Updated: func() {
-		w.updated.Store(true)
-		f.wake()
-	}})
+	return f.subscribe(ctx, caller, uri, w)
+}
+
+func (f *feed) subscribe(ctx context.Context, caller authority.Caller, uri string, w *watch) error {
+	ctx = source.WithPeer(ctx, &source.Peer{Unwatched: w.ended, Updated: func() { f.raise(&w.updated) }, Dropped: func() { f.raise(&w.dropped) }})
 	var failure *wire.Error
-	f.Pipeline.Invoke(ctx, caller, wire.InvokeRequest{ID: entry.ID, Input: input, Aside: wire.AsideWatch},
-		func(reply *wire.InvokeReply, _ bool) { failure = reply.Error })
+	f.Pipeline.Invoke(ctx, caller, w.request, func(reply *wire.InvokeReply, _ bool) { failure = reply.Error })
 	if failure != nil {
 		f.forget(uri, w)
 		return refusal(failure)
 	}
 	return nil
+}
+
+func (f *feed) renew(ctx context.Context, uri string, w *watch) {
+	if caller, err := f.authenticate(); err == nil && f.subscribe(ctx, caller, uri, w) == nil {
+		f.raise(&w.updated) // it may have changed meanwhile
+	}
+}
+
+func (f *feed) raise(flag *atomic.Bool) {
+	flag.Store(true)
+	f.wake()
 }
 
 func (f *feed) add(uri string, w *watch) bool {

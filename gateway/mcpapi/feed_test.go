@@ -100,3 +100,15 @@ func TestNoNoticeFollowsARevocation(t *testing.T) {
 		}
 	})
 }
+
+func TestASubscriptionOutlastsTheRevocationOfAnotherCapability(t *testing.T) {
+	bothEras(t, func(t *testing.T, by way) {
+		w := newWorld(t)
+		s := w.follow(w.ada, by)
+		w.call(w.ada, "lab_echo", `{}`)
+		w.Admin("POST", "revoke", `{"agentId":"ada","capabilityId":"mcp.lab.echo"}`).OK()
+		s.next().is("method", updated) // it may have changed meanwhile
+		w.touch(w.ada)
+		s.next().is("method", updated)
+	})
+}

@@ -50,7 +50,7 @@ type round struct {
 func (r *request) launch(ctx context.Context, c *call, peer *source.Peer) (jsontext.Value, *jsonrpc.Error) {
 	f := &flight{call: c, asking: make(chan *round), done: make(chan struct{})}
 	running, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	f.cancel, peer.Elicit = cancel, f.asker(r.elicitation)
+	f.cancel, peer.Elicit = cancel, f.ask
 	var once sync.Once
 	land := func(reply *wire.InvokeReply) {
 		once.Do(func() {
@@ -70,24 +70,21 @@ func (r *request) launch(ctx context.Context, c *call, peer *source.Peer) (jsont
 	return r.attend(ctx, f)
 }
 
-func (f *flight) asker(capability jsontext.Value) func(context.Context, questions) (questions, error) {
-	return func(ctx context.Context, asked questions) (_ questions, err error) {
-		next := &round{asked: questions{}, answered: make(chan questions, 1)}
-		for key, question := range asked {
-			if next.asked[key], err = f.label(question, capability); err != nil {
-				return nil, err
-			}
-		}
-		for asking := f.asking; ; asking = nil {
-			select {
-			case asking <- next:
-			case answers := <-next.answered:
-				return answers, nil
-			case <-ctx.Done():
-				return nil, errCallEnded
-			case <-f.done:
-				return nil, errCallEnded
-			}
+// ask is the Elicit of a client without a session.
+func (f *flight) ask(ctx context.Context, asked questions) (questions, error) {
+	next := &round{asked: questions{}, answered: make(chan questions, 1)}
+	for key, question := range asked {
+		next.asked[key] = f.label(question)
+	}
+	for asking := f.asking; ; asking = nil {
+		select {
+		case asking <- next:
+		case answers := <-next.answered:
+			return answers, nil
+		case <-ctx.Done():
+			return nil, errCallEnded
+		case <-f.done:
+			return nil, errCallEnded
 		}
 	}
 }
@@ -147,10 +144,13 @@ func (r *request) park(f *flight, unanswered questions) (jsontext.Value, *jsonrp
 	f.signature, f.expiresAt = r.signature(), r.Now().Add(answerWait)
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if len(a.parked) >= invoke.MaxPerActor {
-		f.cancel()
-		return nil, refusal(wire.Errorf(wire.RateLimited,
-			"You have reached the limit of %d calls that wait for your answers, so this one was stopped.", invoke.MaxPerActor))
+	if len(a.parked) >= invoke.MaxPerActor { // the pipeline bounds those that are still running
+		maps.DeleteFunc(a.parked, func(_ string, old *flight) bool {
+			if isClosed(old.done) {
+				old.expiry.Stop()
+			}
+			return isClosed(old.done)
+		})
 	}
 	a.parked[state] = f
 	f.expiry = time.AfterFunc(answerWait, func() {

@@ -30,7 +30,7 @@ func (l *relay) peer() *source.Peer {
 	if isID(l.to.Params.Meta.ProgressToken) {
 		peer.Progress = l.progress
 	}
-	if slices.Contains(logLevels, l.to.logLevel) {
+	if slices.Contains(source.LogLevels, l.to.logLevel) {
 		peer.Log, peer.LogLevel = l.log, l.to.logLevel
 	}
 	return peer
@@ -115,11 +115,15 @@ func (l *relay) advance(to *request, done float64, params jsontext.Value, change
 func number(n float64) jsontext.Value { return strconv.AppendFloat(nil, n, 'f', -1, 64) }
 
 func (l *relay) log(params jsontext.Value) {
-	level := slices.Index(logLevels, textOf(field(params, "level")))
+	level := slices.Index(source.LogLevels, textOf(field(params, "level")))
 	l.send(func(to *request) []byte {
-		if least := slices.Index(logLevels, to.logLevel); least < 0 || level < least {
+		if least := slices.Index(source.LogLevels, to.logLevel); least < 0 || level < least {
 			return nil
 		}
 		return notification("notifications/message", params)
 	})
+}
+
+func (l *relay) visited(params jsontext.Value) {
+	l.send(func(*request) []byte { return notification("notifications/elicitation/complete", params) })
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"plexus/gateway/authority"
+	"plexus/gateway/source"
 	"plexus/gateway/wire"
 )
 
@@ -95,12 +96,9 @@ func (r *request) admit() *wire.Error {
 	return nil
 }
 
-// logLevels runs from the least to the most severe.
-var logLevels = []string{"debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"}
-
 func (r *request) setLevel() (jsontext.Value, *jsonrpc.Error) {
-	if !slices.Contains(logLevels, r.Params.Level) {
-		return nil, invalidParams(`"level" must be one of %q.`, logLevels)
+	if !slices.Contains(source.LogLevels, r.Params.Level) {
+		return nil, invalidParams(`"level" must be one of %q.`, source.LogLevels)
 	}
 	r.session.mu.Lock()
 	defer r.session.mu.Unlock()

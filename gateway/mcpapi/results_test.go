@@ -171,7 +171,7 @@ func TestAStuckSourceIsAnsweredFor(t *testing.T) {
 		hung := later(func() answer { return c.call("odd_hang", `{}`) })
 		<-o.entered
 		w.Admin("POST", "revoke", `{"agentId":"ada","capabilityId":"odd.hang"}`).OK()
-		hung().is(refused+".code", "token_revoked")
+		hung().is(refused+".code", "token_revoked").has(said, "may have taken effect")
 		c.call("odd_any", `{"v":1}`).is(said, "1")
 	})
 }

@@ -6,9 +6,12 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
+// LogLevels are MCP's, from the least to the most severe.
+var LogLevels = []string{"debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"}
+
 // Peer is the way back to an agent that called over MCP. What it lacks is nil. Its functions
 // may be used from any goroutine, and do not wait for a slow agent, except Elicit. Once the
-// call has ended or was stopped, only Updated reaches the agent.
+// call has ended or was stopped, only Updated and Dropped have an effect.
 type Peer struct {
 	// Progress takes the params of notifications/progress, and replaces their token.
 	Progress func(params jsontext.Value)
@@ -17,12 +20,15 @@ type Peer struct {
 	LogLevel string
 	// Elicit puts questions to the agent's user, and waits. It takes the params of
 	// elicitation/create, and returns a result under each key. Elicitation is the client's
-	// capability of that name.
+	// capability of that name, to whose modes the source keeps.
 	Elicit      func(ctx context.Context, questions map[string]jsontext.Value) (map[string]jsontext.Value, error)
 	Elicitation jsontext.Value
+	// Visited takes the params of notifications/elicitation/complete.
+	Visited func(params jsontext.Value)
 	// Updated is set for [wire.AsideWatch], and is told of each change until Unwatched is closed.
-	Updated   func()
-	Unwatched <-chan struct{}
+	// Dropped is told if the source gives the watch up before that.
+	Updated, Dropped func()
+	Unwatched        <-chan struct{}
 }
 
 type peerKey struct{}
