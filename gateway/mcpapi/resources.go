@@ -9,6 +9,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/yosida95/uritemplate/v3"
 
+	"plexus/gateway/authority"
 	"plexus/gateway/catalog"
 	"plexus/gateway/wire"
 )
@@ -114,6 +115,7 @@ func (r *request) readResource(ctx context.Context) (jsontext.Value, *jsonrpc.Er
 	case entry != nil:
 		return r.readResult(contents{URI: uri, MIMEType: skillType, Text: &entry.Capability.Markdown}), nil
 	case !strings.HasPrefix(uri, artifactURI):
+		_ = r.Pipeline.Decline(r.caller, "", authority.ErrUnknownCapability) // for the record, in which a URI would be content
 		return nil, noResource(uri, r.modern)
 	}
 	part, note, e := r.readArtifact(uri)

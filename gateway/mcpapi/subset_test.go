@@ -175,3 +175,9 @@ func TestALongListComesInPages(t *testing.T) {
 	names := strings.Split(first.get("result.tools.#.name")+","+second.get("result.tools.#.name"), ",")
 	require.Len(t, slices.Compact(slices.Sorted(slices.Values(names))), 204)
 }
+
+func TestAReadOutsideTheSubsetIsRecorded(t *testing.T) {
+	w := newWorld(t)
+	w.post(w.Connect("bob"), "resources/read", `{"uri":"test://readme"}`).has("error.message", "no resource")
+	w.Admin("GET", "audit?agentId=bob&outcome=denied", "").Is("events.0.detail.code", "unknown_capability")
+}
