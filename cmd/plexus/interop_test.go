@@ -117,7 +117,7 @@ func withCredential(agent *gatewaytest.Agent) string {
 	gateway := strings.TrimPrefix(string(agent.URL), "http://")
 	proxy := httptest.NewUnstartedServer(nil)
 	own := proxy.Listener.Addr().String()
-	proxy.Config.Handler = &httputil.ReverseProxy{FlushInterval: -1, Rewrite: func(r *httputil.ProxyRequest) {
+	forward := &httputil.ReverseProxy{FlushInterval: -1, Rewrite: func(r *httputil.ProxyRequest) {
 		r.Out.URL.Scheme, r.Out.URL.Host = "http", gateway
 		if r.In.Host == own {
 			r.Out.Host = gateway
@@ -127,6 +127,11 @@ func withCredential(agent *gatewaytest.Agent) string {
 		}
 		r.Out.Header.Set("Authorization", "Bearer "+agent.PAT)
 	}}
+	proxy.Config.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// Otherwise a quick reply closes the body while it is being forwarded, which cuts that reply off.
+		_ = http.NewResponseController(w).EnableFullDuplex()
+		forward.ServeHTTP(w, r)
+	})
 	proxy.Start()
 	agent.T.Cleanup(func() { proxy.CloseClientConnections(); proxy.Close() })
 	return proxy.URL + wire.PathMCP
