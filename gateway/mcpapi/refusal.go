@@ -74,7 +74,7 @@ func words(e *wire.Error) string {
 		return "Plexus does not know this credential, or it was revoked. Send an agent's PAT as Bearer; the owner makes one with \"plexus connect\"."
 	case e.Code == wire.TokenRevoked:
 		return "The owner revoked this access, so the call was stopped and any result withheld. " +
-			"A change that had begun may have taken effect. A new call will ask them again."
+			"A change that had begun may have taken effect. If you still have this tool, a new call will ask them again."
 	case e.Code == wire.UnknownCapability && e.Detail.Reason == "":
 		return "You have nothing with this name. " + wire.ToolSearch + " finds what you have; only the owner can add to it."
 	}
