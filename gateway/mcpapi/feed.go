@@ -109,6 +109,9 @@ func (f *feed) run(ctx context.Context) {
 }
 
 func (f *feed) notify(ctx context.Context, method string, params mcp.Params) (sent bool) {
+	if !f.enrolled(f.Authority.State()) { // its end may be the very change
+		return false
+	}
 	params.SetMeta(f.meta)
 	_, err := f.sdk().send(ctx, method, &mcp.ServerRequest[mcp.Params]{Session: f.to, Params: params})
 	return err == nil
