@@ -24,7 +24,7 @@ var layers = [][]string{
 	{"authority", "undo"},
 	{"catalog", "audit", "blob", "settings"},
 	{"policy", "input", "keyring", "source", "events", "client", "store", "platform/stub"},
-	{"child", "secret"},
+	{"child", "secret", "body"},
 	{"platform"},
 	{"wire", "durable", "plain"},
 }

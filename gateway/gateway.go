@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"plexus/gateway/authority"
+	"plexus/gateway/body"
 	"plexus/gateway/catalog"
 	"plexus/gateway/child"
 	"plexus/gateway/clients"
@@ -156,10 +157,11 @@ func (g *Gateway) open(ctx context.Context, config Config) error {
 		Backups: &clients.Backups{Shelf: state.backups}, Launchers: config.Launchers,
 	}
 	g.Console = console.New(g.Manager, config.SetUpAgent)
-	mcp := mcpapi.New(mcpapi.Options{Authority: auth, Pipeline: pipeline, Now: config.Now, Log: config.Log})
+	bodies := body.NewReader()
+	mcp := mcpapi.New(mcpapi.Options{Authority: auth, Pipeline: pipeline, Bodies: bodies, Now: config.Now, Log: config.Log})
 	g.prepareServer(ctx, config, httpapi.New(httpapi.Options{
 		Authority: auth, Pipeline: pipeline, Manager: g.Manager, Console: g.Console, MCP: mcp, Events: bus, Engine: &integration.Engine{Path: config.Engine},
-		BaseURL: g.URL, Now: config.Now, Log: config.Log,
+		Bodies: bodies, BaseURL: g.URL, Now: config.Now, Log: config.Log,
 	}))
 	g.onClose(func() error { pipeline.Close(); mcp.Close(); return nil })
 	return nil

@@ -1,55 +1,35 @@
 package httpapi
 
 import (
-	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 
 	"github.com/gin-gonic/gin"
 
+	"plexus/gateway/body"
 	"plexus/gateway/wire"
 )
 
 // The limits on a request's body.
 const (
-	maxPublicBody  = 64 << 10
-	maxBody        = wire.MaxBodyBytes
-	maxBodiesInAll = 16 * maxBody
+	maxPublicBody = body.Small
+	maxBody       = wire.MaxBodyBytes
 )
 
 // decode reads a request's JSON into v. An empty body leaves v as it is.
 func (s *server) decode(c *gin.Context, limit int64, v any, unmarshal func([]byte, any) error) error {
-	size := c.Request.ContentLength
-	if size > limit {
+	text, err := s.Bodies.Read(c.Request, limit)
+	switch {
+	case errors.Is(err, body.ErrTooLarge):
 		return tooLarge(c, limit)
-	}
-	if size < 0 {
-		size = limit
-	}
-	if size > maxPublicBody {
-		if err := s.largeBodies.Acquire(c.Request.Context(), size); err != nil {
-			return malformed("The request was cut off.")
-		}
-		defer s.largeBodies.Release(size)
-	}
-	var body []byte
-	var err error
-	if c.Request.ContentLength >= 0 {
-		body = make([]byte, size)
-		_, err = io.ReadFull(c.Request.Body, body)
-	} else {
-		body, err = io.ReadAll(io.LimitReader(c.Request.Body, limit+1))
-	}
-	switch body = bytes.TrimPrefix(body, []byte("\uFEFF")); {
 	case err != nil:
 		return malformed("The request's body was cut off, or came too slowly.")
-	case int64(len(body)) > limit:
-		return tooLarge(c, limit)
-	case len(bytes.TrimSpace(body)) == 0:
+	case len(text) == 0:
 		return nil
 	}
-	if err := unmarshal(body, v); err != nil {
+	if err := unmarshal(text, v); err != nil {
 		return malformed("The request is not valid: %v.", err)
 	}
 	return nil

@@ -7,9 +7,9 @@ import (
 	"net/http"
 
 	"github.com/gin-gonic/gin"
-	"golang.org/x/sync/semaphore"
 
 	"plexus/gateway/authority"
+	"plexus/gateway/body"
 	"plexus/gateway/console"
 	"plexus/gateway/events"
 	"plexus/gateway/integration"
@@ -29,6 +29,7 @@ type Options struct {
 	Manager   *manage.Manager
 	Console   *console.Console
 	MCP       *mcpapi.Server
+	Bodies    body.Reader
 	Events    *events.Bus
 	Engine    *integration.Engine
 	BaseURL   wire.BaseURL
@@ -38,15 +39,13 @@ type Options struct {
 
 type server struct {
 	Options
-	// largeBodies bounds the memory that all large requests take together.
-	largeBodies *semaphore.Weighted
 }
 
 func init() { gin.SetMode(gin.ReleaseMode) }
 
 // New returns the handler of every route, behind the Host and Origin guard.
 func New(opts Options) http.Handler {
-	s := &server{Options: opts, largeBodies: semaphore.NewWeighted(maxBodiesInAll)}
+	s := &server{Options: opts}
 	r := gin.New()
 	r.RedirectTrailingSlash, r.HandleMethodNotAllowed, r.UseEscapedPath = false, true, true
 	r.NoRoute(s.noRoute(http.StatusNotFound))

@@ -11,13 +11,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"plexus/gateway/authority"
+	"plexus/gateway/body"
 	"plexus/gateway/wire"
-)
-
-// A body past smallBody waits for its share of maxBodiesInAll.
-const (
-	smallBody      = 64 << 10
-	maxBodiesInAll = 16 * wire.MaxBodyBytes
 )
 
 var errTooLarge = rpcErrorf(jsonrpc.CodeInvalidRequest, "The message is over the limit of %d MiB.", wire.MaxBodyBytes>>20)
@@ -81,12 +76,15 @@ func refuseUnread(w http.ResponseWriter, r *http.Request, status int, failure *j
 
 // post serves one message. in is the session that it names, if any.
 func (c client) post(w http.ResponseWriter, r *http.Request, caller authority.Caller, in *session) {
-	body, status, failure := c.readBody(r)
-	if failure != nil {
-		refuseUnread(w, r, status, failure)
+	text, err := c.Bodies.Read(r, wire.MaxBodyBytes)
+	if errors.Is(err, body.ErrTooLarge) {
+		refuseUnread(w, r, http.StatusRequestEntityTooLarge, errTooLarge)
+		return
+	} else if err != nil {
+		refuseUnread(w, r, http.StatusBadRequest, rpcErrorf(jsonrpc.CodeInvalidRequest, "The message was cut off, or came too slowly."))
 		return
 	}
-	m, err := decode(body)
+	m, err := decode(text)
 	if err != nil && !errors.Is(err, errUnfit) {
 		writeJSON(w, http.StatusBadRequest, response(m.ID, nil, notParsed(err)))
 		return
@@ -110,40 +108,9 @@ func (c client) post(w http.ResponseWriter, r *http.Request, caller authority.Ca
 		w.WriteHeader(http.StatusAccepted)
 	default:
 		r = r.WithContext(in.in(r.Context()))
-		r.Body = io.NopCloser(bytes.NewReader(body))
+		r.Body = io.NopCloser(bytes.NewReader(text))
 		handler.ServeHTTP(&paced{ResponseWriter: w}, r)
 	}
-}
-
-func (s *Server) readBody(r *http.Request) (body []byte, status int, failure *jsonrpc.Error) {
-	size := r.ContentLength
-	if size > wire.MaxBodyBytes {
-		return nil, http.StatusRequestEntityTooLarge, errTooLarge
-	}
-	if size < 0 {
-		size = wire.MaxBodyBytes
-	}
-	var err error
-	if size > smallBody {
-		if err = s.largeBodies.Acquire(r.Context(), size); err == nil {
-			defer s.largeBodies.Release(size)
-			body, err = io.ReadAll(io.LimitReader(r.Body, wire.MaxBodyBytes+1))
-		}
-	} else {
-		body = make([]byte, size)
-		_, err = io.ReadFull(r.Body, body)
-	}
-	switch {
-	case err != nil:
-		return nil, http.StatusBadRequest, rpcErrorf(jsonrpc.CodeInvalidRequest, "The message was cut off, or came too slowly.")
-	case len(body) > wire.MaxBodyBytes:
-		return nil, http.StatusRequestEntityTooLarge, errTooLarge
-	}
-	return trimMessage(body), 0, nil
-}
-
-func trimMessage(text []byte) []byte {
-	return bytes.TrimSpace(bytes.TrimPrefix(text, []byte("\uFEFF")))
 }
 
 func (s *session) answerOverHTTP(w http.ResponseWriter, r *http.Request, caller authority.Caller, m *message) {

@@ -11,9 +11,8 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
 	"plexus/gateway/authority"
+	"plexus/gateway/body"
 	"plexus/gateway/invoke"
 	"plexus/gateway/wire"
 )
@@ -25,6 +24,7 @@ const closeGrace = 2 * time.Second
 type Options struct {
 	Authority *authority.Authority
 	Pipeline  *invoke.Pipeline
+	Bodies    body.Reader
 	Now       wire.Clock
 	Log       *slog.Logger
 }
@@ -33,11 +33,9 @@ type Options struct {
 type Server struct {
 	Options
 	// sdk is built for the first client, so that start-up does not pay for it.
-	sdk func() *frame
-	// largeBodies bounds the memory that all large requests take together.
-	largeBodies *semaphore.Weighted
-	closing     chan struct{}
-	upgraded    sync.WaitGroup
+	sdk      func() *frame
+	closing  chan struct{}
+	upgraded sync.WaitGroup
 
 	mu     sync.RWMutex
 	agents map[string]*agent
@@ -46,7 +44,7 @@ type Server struct {
 // New returns a server.
 func New(opts Options) *Server {
 	s := &Server{
-		Options: opts, largeBodies: semaphore.NewWeighted(maxBodiesInAll), closing: make(chan struct{}), agents: map[string]*agent{},
+		Options: opts, closing: make(chan struct{}), agents: map[string]*agent{},
 	}
 	s.sdk = sync.OnceValue(s.newFrame)
 	return s

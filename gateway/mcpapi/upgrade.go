@@ -15,6 +15,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"plexus/gateway/authority"
+	"plexus/gateway/body"
 	"plexus/gateway/wire"
 )
 
@@ -103,7 +104,7 @@ func (p *pipe) serve(ctx context.Context, caller authority.Caller, from *bufio.R
 func (p *pipe) readLines(ctx context.Context, from *bufio.Reader) {
 	for {
 		line, tooLong, err := readLine(from)
-		switch line = trimMessage(line); {
+		switch line = body.Trim(line); {
 		case tooLong:
 			m, _ := decode(line) // for its id
 			p.out.deliver(response(m.ID, nil, errTooLarge))
