@@ -240,18 +240,6 @@ func TestWatchersHearOfTheirOwnResource(t *testing.T) {
 	})
 }
 
-func TestAWatchOutlastsItsConnection(t *testing.T) {
-	t.Parallel()
-	for _, era := range []string{"modern", gatewaytest.MCPLegacy} {
-		s := open(t, gatewaytest.MCPRoute(t, era))
-		updates, _ := s.watch("ada", readme, `{}`)
-		require.Error(t, s.call("ada", "crash", nil).err)
-		<-updates // it may have changed meanwhile
-		s.callWith("ada", "touch", `{"uri":"test://readme"}`, nil).ok()
-		<-updates
-	}
-}
-
 func TestWhatIsRelayedHoldsNoSecret(t *testing.T) {
 	t.Parallel()
 	const value = "s3cret-\"value\""

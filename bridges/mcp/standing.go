@@ -36,7 +36,7 @@ func (l *remote) keepStanding(tried func()) {
 			_, _ = io.Copy(io.Discard, stream) // it acts on what it reads
 			_ = stream.Close()
 			l.conn.missedChanges()
-			if lastID = stream.lastID; time.Since(since) > steady {
+			if lastID = stream.lastID; time.Since(since) > child.Steady {
 				short = 0
 			}
 		case !had:

@@ -3,23 +3,18 @@ package mcp
 import (
 	"context"
 	"strings"
-	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"plexus/gateway/child"
 	"plexus/gateway/source"
 	"plexus/gateway/wire"
 )
 
-const (
-	// maxWatches bounds one actor's on one source.
-	maxWatches = 256
-	// steady is how long a subscription must last for its loss not to count as one of a series.
-	steady = time.Minute
-)
+// maxWatches bounds one actor's on one source.
+const maxWatches = 256
 
-// watch is one agent's wish to hear when a resource changes. It outlasts connections.
+// watch is one agent's wish to hear when a resource changes. It ends with its connection, since
+// only a call through the gateway may start another.
 type watch struct {
 	actor, uri string
 	updated    func()
@@ -44,39 +39,26 @@ func (o *offered) watch(ctx context.Context, input jsontext.Value) (any, error) 
 	life, stop := context.WithCancel(o.closed)
 	w := &watch{actor: source.Actor(ctx), uri: uri, updated: peer.Updated, stop: stop}
 	context.AfterFunc(life, func() { o.pool.forget(w) })
-	var first subscription
+	var held subscription
 	if err = o.pool.remember(w); err == nil {
-		first, err = o.subscribe(ctx, w)
+		held, err = o.subscribe(ctx, w)
 	}
 	if err != nil {
 		stop()
 		return nil, err
 	}
 	go func() {
-		dropped := await(life, peer.Unwatched) != nil
-		if stop(); dropped && peer.Dropped != nil {
+		select {
+		case <-life.Done():
+		case <-held.lost:
+		case <-peer.Unwatched:
+		}
+		stop()
+		if held.end(); !isClosed(peer.Unwatched) && peer.Dropped != nil {
 			peer.Dropped()
 		}
 	}()
-	go o.keep(life, w, first)
 	return source.Verbatim{Result: jsontext.Value("{}")}, nil
-}
-
-// keep subscribes again whenever the subscription is lost.
-func (o *offered) keep(life context.Context, w *watch, current subscription) {
-	for losses := 0; ; {
-		since := time.Now()
-		_ = await(life, current.lost) // pause sees the end
-		if current.end(); time.Since(since) > steady {
-			losses = 0
-		}
-		for err := errBroken; err != nil; current, err = o.subscribe(life, w) {
-			if losses++; !pause(life, child.BackOff(losses+1)) {
-				return
-			}
-		}
-		w.updated() // it may have changed meanwhile
-	}
 }
 
 func (o *offered) subscribe(ctx context.Context, w *watch) (s subscription, err error) {

@@ -139,6 +139,9 @@ func (k *Kept) acquire(ctx context.Context, spec Spec) (_ *tenure, fresh bool, e
 	return k.current, true, nil
 }
 
+// Steady is how long something must last for its loss not to count as one of a series.
+const Steady = time.Minute
+
 // BackOff is the pause before the next start, after so many with no good call among them.
 func BackOff(starts int) time.Duration {
 	if starts < 2 {

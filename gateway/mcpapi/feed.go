@@ -6,11 +6,13 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"plexus/gateway/authority"
 	"plexus/gateway/catalog"
+	"plexus/gateway/child"
 	"plexus/gateway/policy"
 	"plexus/gateway/source"
 	"plexus/gateway/wire"
@@ -57,9 +59,13 @@ type watch struct {
 	request wire.InvokeRequest
 	input   policy.Input
 	pass    authority.Pass
-	// dropped is set when the source has given it up, as it does when the agent loses any other of its capabilities.
+	// dropped is set when the source has given it up: its connection was lost, or the agent has lost
+	// another of its capabilities.
 	updated, dropped atomic.Bool
 	ended            chan struct{}
+	// since is when it was last asked for, and losses counts those in a row.
+	since  atomic.Pointer[time.Time]
+	losses atomic.Int32
 }
 
 func (c client) newFeed(caller authority.Caller, to *mcp.ServerSession, meta mcp.Meta) *feed {
@@ -177,23 +183,41 @@ func (f *feed) watch(ctx context.Context, caller authority.Caller, uri string) e
 	if w.request = (wire.InvokeRequest{ID: entry.ID, Input: input, Aside: wire.AsideWatch}); !f.add(uri, w) {
 		return refusal(overLimit("subscriptions in one session"))
 	}
-	return f.subscribe(ctx, caller, uri, w)
-}
-
-func (f *feed) subscribe(ctx context.Context, caller authority.Caller, uri string, w *watch) error {
-	ctx = source.WithPeer(ctx, &source.Peer{Unwatched: w.ended, Updated: func() { f.raise(&w.updated) }, Dropped: func() { f.raise(&w.dropped) }})
-	var failure *wire.Error
-	f.Pipeline.Invoke(ctx, caller, w.request, func(reply *wire.InvokeReply, _ bool) { failure = reply.Error })
-	if failure != nil {
+	if failure := f.subscribe(ctx, caller, w); failure != nil {
 		f.forget(uri, w)
 		return refusal(failure)
 	}
 	return nil
 }
 
+func (f *feed) subscribe(ctx context.Context, caller authority.Caller, w *watch) (failure *wire.Error) {
+	w.since.Store(new(time.Now()))
+	ctx = source.WithPeer(ctx, &source.Peer{Unwatched: w.ended, Updated: func() { f.raise(&w.updated) }, Dropped: func() { f.raise(&w.dropped) }})
+	f.Pipeline.Invoke(ctx, caller, w.request, func(reply *wire.InvokeReply, _ bool) { failure = reply.Error })
+	return failure
+}
+
+// renew subscribes again, and keeps trying for as long as the server is only away.
 func (f *feed) renew(ctx context.Context, uri string, w *watch) {
-	if caller, err := f.authenticate(); err == nil && f.subscribe(ctx, caller, uri, w) == nil {
+	if time.Since(*w.since.Load()) > child.Steady {
+		w.losses.Store(0)
+	}
+	select {
+	case <-time.After(child.BackOff(int(w.losses.Add(1)))):
+	case <-w.ended:
+		return
+	}
+	caller, err := f.authenticate()
+	if err != nil {
+		return
+	}
+	switch failure := f.subscribe(ctx, caller, w); {
+	case failure == nil:
 		f.raise(&w.updated) // it may have changed meanwhile
+	case failure.Code == wire.SourceUnavailable:
+		f.raise(&w.dropped)
+	default:
+		f.forget(uri, w)
 	}
 }
 

@@ -112,3 +112,17 @@ func TestASubscriptionOutlastsTheRevocationOfAnotherCapability(t *testing.T) {
 		s.next().is("method", updated)
 	})
 }
+
+func TestASubscriptionIsRenewedOnRecordAfterItsServerCrashes(t *testing.T) {
+	for _, era := range []string{"modern", gatewaytest.MCPLegacy} {
+		t.Run(era, func(t *testing.T) {
+			w := newWorld(t, era)
+			s := w.follow(w.ada.Trust("mcp.lab.crash"), way{piped: true, revision: legacy})
+			w.call(w.ada, "lab_crash", `{}`)
+			s.next().is("method", updated) // it may have changed meanwhile
+			w.touch(w.ada)
+			s.next().is("method", updated)
+			w.Admin("GET", "audit?outcome=running", "").Is(`events.#(detail.note=="watch")#|#`, "2")
+		})
+	}
+}
