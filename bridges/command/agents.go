@@ -23,11 +23,6 @@ const (
 		direnv mise asdf nix nix-shell`
 	// otherInterpreters have no entry in [languages].
 	otherInterpreters = "java jshell kotlin dotnet mono erl escript ghci runghc racket sbcl clojure bb ocaml dc ed ex vi vim nvim emacs"
-
-	loaderPrefixes = `LD_ DYLD_ _RLD MALLOC NODE_ NPM_CONFIG_ BUN_ DENO_ PYTHON PERL RUBY GEM_ BUNDLE_ LUA_ PHP JAVA _JAVA JDK_ DOTNET_ CORECLR_
-		BASH GIT_ SSH_ SUDO_ LESS XDG_ GTK_ GIO_ QT_ OPENSSL_ GLIBC_ PLEXUS_`
-	loaderSuffixes = "PATH HOME PAGER EDITOR ASKPASS SHELL PRELOAD _OPTS _OPTIONS _COMMAND _CMD _RSH"
-	loaderNames    = "ENV IFS PS4 SHELLOPTS ZDOTDIR VISUAL BROWSER CC CXX DEVELOPER_DIR TCLLIBPATH R_PROFILE R_PROFILE_USER"
 )
 
 func among(list, name string) bool { return slices.Contains(strings.Fields(list), name) }
@@ -53,12 +48,4 @@ func (c *checker) agentsProgram(at jsontext.Pointer, program string) {
 	case interpreters()[name] != nil || among(otherInterpreters, name):
 		c.faults.Add(at, "%.60s is a shell or an interpreter, %s", base, onlyOwner)
 	}
-}
-
-// loadsCode reports whether a variable is known to change what code a program loads or runs.
-func loadsCode(name string) bool {
-	name = strings.ToUpper(name)
-	return among(loaderNames, name) ||
-		slices.ContainsFunc(strings.Fields(loaderPrefixes), func(prefix string) bool { return strings.HasPrefix(name, prefix) }) ||
-		slices.ContainsFunc(strings.Fields(loaderSuffixes), func(suffix string) bool { return strings.HasSuffix(name, suffix) })
 }

@@ -120,7 +120,7 @@ func (c *checker) variable(at jsontext.Pointer, name string) {
 	switch {
 	case !variableName.MatchString(name):
 		c.faults.Add(at, "%.60q cannot name a variable: use letters, digits and _", name)
-	case c.ByAgent && loadsCode(name):
+	case c.ByAgent && child.LoadsCode(name):
 		c.faults.Add(at, "%.60s decides what code a program loads or runs, so only the owner's manifest may set it", name)
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"plexus/gateway/child"
 	"plexus/gateway/secret"
 	"plexus/gateway/source"
 	"plexus/gateway/wire"
@@ -25,7 +26,8 @@ var (
 	urlParts    = pattern(`(?s)^([A-Za-z][\w+.:-]*://)(?:([^/?#]*)@)?([^/?#]*)([^?#]*)(.*)$`)
 	parameter   = pattern(`([?&#;])([^=&#;]+)=([^&#;]*)`)
 	// inlineSecret is in a command line or a connection string.
-	inlineSecret = pattern(`(?i)([\w-]*(?:password|pwd|token|secret|api[_-]?key))(=)([^\s;&"'$]+)`)
+	inlineSecret = pattern(`([\w.-]+)(=["']?)([^\s;&"'$]+)`)
+	jsonSecret   = pattern(`"([\w.-]+)"(\s*:\s*"(?:Bearer )?)((?:[^"\\$]|\\.)+)`)
 )
 
 // concealer moves secrets out of one route.
@@ -58,6 +60,9 @@ func (c *concealer) at(at place, text string) string {
 	case "headers":
 		return c.header(at.name, text)
 	case "env":
+		if mustShow(at.name) && !urlParts().MatchString(text) {
+			return c.within(text)
+		}
 		return c.value(at.name, text, likely)
 	}
 	flag := ""
@@ -97,8 +102,16 @@ func (c *concealer) value(name, text string, odds suspicion) string {
 	if isSecret(name, text, odds) {
 		return c.hide(name, text)
 	}
-	return c.pairs(inlineSecret(), text, 1)
+	return c.within(text)
 }
+
+// within hides only the values that text gives under their names.
+func (c *concealer) within(text string) string {
+	return c.pairs(inlineSecret(), c.pairs(jsonSecret(), text, 1), 1)
+}
+
+// mustShow reports a variable that says what code runs, which a card must not hide from the owner.
+func mustShow(name string) bool { return child.LoadsCode(name) && !namesSecret(name) }
 
 func (c *concealer) userInfo(name, info string) string {
 	user, password, has := strings.Cut(info, ":")
