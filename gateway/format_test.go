@@ -63,3 +63,16 @@ func TestStoredExtensionsOpenWithTheirGrants(t *testing.T) {
 	helper.Send("GET", "/grants/context?bundle="+bundle, "").Is("context.0.markdown", "A brief.")
 	g.Approve(g.Admin("GET", "pending", "").Get("pending.0.pendingId")).Is("registered", `["waiting.word.say"]`)
 }
+
+func TestStoredServersOpenWithTheirPinsNamesAndBackups(t *testing.T) {
+	const pat = "plx_agent_7ab54700035f71d085b852423db95ad87c31a2a7c06cceaf7424a21d5010b29c"
+	g := openStored(t, "format-1-mcp", time.Date(2027, time.January, 4, 17, 40, 0, 0, time.UTC), &lab{})
+	cursor := &gatewaytest.Agent{Server: &g.Server, PAT: pat}
+	cursor.Handshake().Is("manifest.entries.#.mcp.originName", `["a.b","a_b","run"]`, "manifest.entries.#.standing", "[true,true]",
+		"manifest.entries.2.grants.0", "execute")
+	require.Equal(t, "lab_a_b", g.Manager().Authority.State().Catalog.MCPName("mcp.lab.a.b"))
+	g.Admin("GET", "agents", "").Is("agents.0.tools", "fixed")
+	g.Admin("GET", "secrets", "").Is("secrets.0.set", "true", "secrets.0.usedBy.0", "mcp:lab")
+	g.Admin("GET", "pending", "").Is("pending.0.revisions.#.change", `["new","gone"]`)
+	g.Admin("POST", "imports/undo/preview", "").Is("files.0.servers", `["lab"]`, "sources", `["mcp:lab"]`)
+}
