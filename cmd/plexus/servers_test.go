@@ -34,7 +34,7 @@ func TestAServersCardIsShownAndAnswered(t *testing.T) {
 func TestAServersNewKeyNeverGoesToItsOldAddress(t *testing.T) {
 	m := newMachine(t)
 	m.start()
-	var helper *gatewaytest.Agent
+	helper := make(chan *gatewaytest.Agent, 1)
 	var meanwhile sync.Once
 	server := gatewaytest.MCPHandler()
 	old := gatewaytest.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -42,11 +42,11 @@ func TestAServersNewKeyNeverGoesToItsOldAddress(t *testing.T) {
 		server.ServeHTTP(w, r)
 	}))
 	next := gatewaytest.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		meanwhile.Do(func() { assert.Equal(t, "true", helper.Call("mcp.x.echo", "{}").Get("ok")) })
+		meanwhile.Do(func() { assert.Equal(t, "true", (<-helper).Call("mcp.x.echo", "{}").Get("ok")) })
 		server.ServeHTTP(w, r)
 	}))
 	m.says("is added", "sources", "add-mcp", "x", old, "--header", "Authorization: Bearer the-old-key-1")
-	helper = m.Connect("helper", "mcp.x.echo")
+	helper <- m.Connect("helper", "mcp.x.echo")
 	m.says(next, "sources", "set", "x", "--set", "url="+next, "--header", "Authorization: Bearer the-new-key-2")
 	m.Admin("GET", "secrets", "").Is("secrets.#.usedBy", `[["mcp:x"]]`)
 }
