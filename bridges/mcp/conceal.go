@@ -27,6 +27,7 @@ var (
 	parameter   = pattern(`([?&#;])([^=&#;]+)=([^&#;]*)`)
 	// inlineSecret is in a command line or a connection string.
 	inlineSecret = pattern(`([\w.-]+)(=["']?)([^\s;&"'$]+)`)
+	headerSecret = pattern(`(?i)(authorization)(: *(?:bearer|basic|token) +)([^\s"'$]+)`)
 	jsonSecret   = pattern(`"([\w.-]+)"(\s*:\s*"(?:Bearer )?)((?:[^"\\$]|\\.)+)`)
 )
 
@@ -107,7 +108,10 @@ func (c *concealer) value(name, text string, odds suspicion) string {
 
 // within hides only the values that text gives under their names.
 func (c *concealer) within(text string) string {
-	return c.pairs(inlineSecret(), c.pairs(jsonSecret(), text, 1), 1)
+	for _, shape := range []*regexp.Regexp{jsonSecret(), headerSecret(), inlineSecret()} {
+		text = c.pairs(shape, text, 1)
+	}
+	return text
 }
 
 // mustShow reports a variable that says what code runs, which a card must not hide from the owner.

@@ -102,8 +102,8 @@ func (r Route) checkReferences() (err error) {
 				err = fmt.Errorf("in %q, of a secret %w", at.key, bad)
 			}
 		}
-		if at.key == "env" && mustShow(at.name) && strings.HasPrefix(strings.TrimSpace(text), referenceStart) {
-			err = fmt.Errorf(`in "env", %.60q can change what code runs, so it cannot be a secret`, at.name)
+		if value := strings.TrimSpace(text); at.key == "env" && mustShow(at.name) && (strings.HasPrefix(value, referenceStart) || knownKey().MatchString(value)) {
+			err = fmt.Errorf(`in "env", %.60q can change what code runs and is always shown, so it cannot hold a secret`, at.name)
 		}
 		if strings.Contains(reference.ReplaceAllString(text, ""), referenceStart) {
 			err = fmt.Errorf("in %q, a secret is named as ${secret:NAME}, and the } is missing", at.key)
